@@ -1,0 +1,96 @@
+package io.timewheel;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How late tasks started: running totals, and histograms of this half-minute and the one before.
+ * Windows turn over when something is recorded, so an idle timer needs no wake-up for it. Not
+ * thread-safe.
+ */
+final class LatenessRecorder {
+  private static final long WINDOW_NANOS = SECONDS.toNanos(30);
+  private static final int PRECISION_BITS = 3;
+
+  private @Nullable Window current;
+  private @Nullable Window previous;
+  private long count;
+  private double totalNanos;
+
+  void record(long lateNanos, long now) {
+    Window window = current;
+    if (window == null || now >= window.end) {
+      previous = window;
+      window = new Window(now - now % WINDOW_NANOS + WINDOW_NANOS);
+      current = window;
+    }
+    long late = Math.max(0, lateNanos);
+    window.counts[binOf(late)]++;
+    window.max = Math.max(window.max, late);
+    count++;
+    totalNanos += (double) late;
+  }
+
+  /** Each power of two is cut into eight bins. */
+  private static int binOf(long nanos) {
+    int dropped = Math.max(0, 63 - Long.numberOfLeadingZeros(nanos) - PRECISION_BITS);
+    return (dropped << PRECISION_BITS) + (int) (nanos >>> dropped);
+  }
+
+  private static long topOf(int bin) {
+    int dropped = Math.max(0, (bin >>> PRECISION_BITS) - 1);
+    return ((bin - ((long) dropped << PRECISION_BITS) + 1) << dropped) - 1;
+  }
+
+  private static final class Window {
+    final int[] counts = new int[binOf(Long.MAX_VALUE) + 1];
+    final long end;
+    long max;
+
+    Window(long end) {
+      this.end = end;
+    }
+  }
+
+  /** The sum of several recorders. */
+  static final class Summary {
+    private final long[] counts = new long[binOf(Long.MAX_VALUE) + 1];
+    private long recent;
+    private long max;
+    private long count;
+    private double totalNanos;
+
+    void add(LatenessRecorder recorder, long now) {
+      count += recorder.count;
+      totalNanos += recorder.totalNanos;
+      add(recorder.previous, now);
+      add(recorder.current, now);
+    }
+
+    private void add(@Nullable Window window, long now) {
+      if (window != null && now - window.end < WINDOW_NANOS) {
+        for (int bin = 0; bin < counts.length; bin++) {
+          counts[bin] += window.counts[bin];
+          recent += window.counts[bin];
+        }
+        max = Math.max(max, window.max);
+      }
+    }
+
+    WheelSnapshot.Lateness toLateness() {
+      return new WheelSnapshot.Lateness(
+          recent, quantile(0.5), quantile(0.99), Duration.ofNanos(max), count, totalNanos / 1e9);
+    }
+
+    private Duration quantile(double fraction) {
+      long rank = (long) Math.ceil(recent * fraction);
+      int bin = 0;
+      for (long seen = counts[0]; seen < rank; seen += counts[bin]) {
+        bin++;
+      }
+      return Duration.ofNanos(Math.min(topOf(bin), max));
+    }
+  }
+}

@@ -1,0 +1,260 @@
+package io.timewheel;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A thread-safe timer on a hierarchical timing wheel. Scheduling, cancelling and resetting take
+ * constant time however many timers are pending.
+ *
+ * <p>A task never starts before its deadline, and is handed on within one tick after it, in
+ * deadline order. A delay of zero or less does not wait for a tick. Threads start with the first
+ * task and keep the JVM alive until {@link #close}.
+ *
+ * <pre>{@code
+ * WheelTimer timer = WheelTimer.builder().build();
+ * Timeout idle = timer.schedule(() -> System.out.println("idle"), Duration.ofSeconds(30));
+ * idle.reset(30, TimeUnit.SECONDS);
+ * }</pre>
+ */
+public final class WheelTimer implements AutoCloseable {
+  /** The shortest tick. An operating system does not sleep more finely than this. */
+  public static final Duration MIN_TICK = Duration.ofNanos(100_000);
+
+  /** The longest tick. */
+  public static final Duration MAX_TICK = Duration.ofSeconds(10);
+
+  final Engine engine;
+
+  private WheelTimer(Engine engine) {
+    this.engine = engine;
+  }
+
+  /** Starts the settings for a timer or an executor. All are optional. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /**
+   * Runs a task once, after a delay. Any delay is accepted; one of centuries is never due.
+   *
+   * @throws RejectedExecutionException if the timer is closed or at its limit
+   */
+  public Timeout schedule(Runnable task, long delay, TimeUnit unit) {
+    requireNonNull(task, "task");
+    long nanos = unit.toNanos(delay);
+    TimeoutEntry entry = new TimeoutEntry(engine.stripe(), task, engine.deadlineAfter(nanos));
+    engine.add(entry, nanos <= 0, true);
+    return entry;
+  }
+
+  /** As {@link #schedule(Runnable, long, TimeUnit)}. */
+  public Timeout schedule(Runnable task, Duration delay) {
+    return schedule(task, NANOSECONDS.convert(delay), NANOSECONDS);
+  }
+
+  /** Creates a new group of timers by key, which shares this timer's threads and limit. */
+  public <K> KeyedTimers<K> keyed(String name, Consumer<? super K> onExpiry) {
+    return new KeyedTimers<>(engine, name, onExpiry, null);
+  }
+
+  /** Counts the timers in each slot, at a cost that does not depend on how many there are. */
+  public WheelSnapshot snapshot() {
+    return engine.inspector.snapshot();
+  }
+
+  /**
+   * Looks at up to {@code limit} timers in one slot.
+   *
+   * @param level a name from {@link #snapshot}, or "overflow", which has only slot 0
+   * @throws IllegalArgumentException if there is no such level or slot
+   */
+  public TimerSample sample(String level, int slot, int limit) {
+    return engine.inspector.sample(level, slot, limit);
+  }
+
+  /** Refuses new tasks, and cancels and returns those that have not fired. Does not wait. */
+  public List<Runnable> stop() {
+    List<Runnable> unfired = new ArrayList<>();
+    engine.shutdown(
+        entry -> true,
+        (entry, task) -> {
+          entry.abandoned();
+          unfired.add(task);
+        });
+    return unfired;
+  }
+
+  /**
+   * Calls {@link #stop}, and then waits for the tasks running on the timer's own threads, unless it
+   * is called from one of them. An executor given to the builder is left as it is.
+   */
+  @Override
+  public void close() {
+    stop();
+    engine.threads.awaitFromOutside();
+  }
+
+  /** The settings of a {@link WheelTimer} or a {@link WheelScheduledExecutor}. */
+  public static final class Builder {
+    private static final int MAX_STRIPES = 64;
+    private static final int BYTES_PER_TIMER = 128;
+
+    Duration tick = Duration.ofMillis(1);
+    TimeSource timeSource = System::nanoTime;
+    Consumer<? super Throwable> errorHandler = ErrorLog::log;
+    long maxPending = Runtime.getRuntime().maxMemory() / BYTES_PER_TIMER;
+    MissedRuns missedRuns = MissedRuns.CATCH_UP;
+    String name = "timewheel";
+    boolean daemon;
+
+    /** A power of two, and more than the processors so that two busy threads seldom share one. */
+    int stripes =
+        Math.min(
+            MAX_STRIPES, 4 * Integer.highestOneBit(Runtime.getRuntime().availableProcessors()));
+
+    private @Nullable Executor executor;
+    private @Nullable ThreadFactory threadFactory;
+    private int workers = 1;
+    private boolean threadPerTask;
+
+    private Builder() {}
+
+    /** The resolution, from 100 microseconds to 10 seconds. The default is 1 millisecond. */
+    public Builder tick(Duration tick) {
+      if (tick.compareTo(MIN_TICK) < 0 || tick.compareTo(MAX_TICK) > 0) {
+        throw new IllegalArgumentException("tick must be from 100us to 10s, but is " + tick);
+      }
+      this.tick = tick;
+      return this;
+    }
+
+    /**
+     * Hands due tasks to an executor instead of the timer's own workers. The driver thread calls
+     * it, so it must not block; {@code Runnable::run} runs tasks on the driver thread.
+     */
+    public Builder executor(Executor executor) {
+      this.executor = requireNonNull(executor, "executor");
+      return this;
+    }
+
+    /** The most tasks that run at once. The default, one, runs them in deadline order. */
+    public Builder workers(int workers) {
+      requirePositive("workers", workers);
+      this.workers = workers;
+      return this;
+    }
+
+    /** Makes the worker threads. */
+    public Builder threadFactory(ThreadFactory threadFactory) {
+      this.threadFactory = requireNonNull(threadFactory, "threadFactory");
+      return this;
+    }
+
+    /** Gives each run a new thread, up to {@link #workers} at once. Meant for virtual threads. */
+    public Builder threadPerTask(boolean threadPerTask) {
+      this.threadPerTask = threadPerTask;
+      return this;
+    }
+
+    /** What the names of the timer's threads start with. The default is "timewheel". */
+    public Builder name(String name) {
+      this.name = requireNonNull(name, "name");
+      return this;
+    }
+
+    /** Lets the JVM exit while the timer is open. A {@link #threadFactory} has the last word. */
+    public Builder daemon(boolean daemon) {
+      this.daemon = daemon;
+      return this;
+    }
+
+    /**
+     * Replaces {@link System#nanoTime()}. The driver still sleeps in real time, except with a
+     * {@link ManualTime}, which starts no thread and runs tasks itself.
+     */
+    public Builder timeSource(TimeSource timeSource) {
+      this.timeSource = requireNonNull(timeSource, "timeSource");
+      return this;
+    }
+
+    /** Receives failures that nobody else would see. The default logs to {@link System.Logger}. */
+    public Builder errorHandler(Consumer<? super Throwable> errorHandler) {
+      this.errorHandler = requireNonNull(errorHandler, "errorHandler");
+      return this;
+    }
+
+    /**
+     * Refuses new tasks while this many are pending or waiting for a worker. The default is the
+     * maximum heap divided by 128 bytes.
+     */
+    public Builder maxPending(long maxPending) {
+      requirePositive("maxPending", maxPending);
+      this.maxPending = maxPending;
+      return this;
+    }
+
+    /** What an executor's fixed-rate tasks do about missed runs. The default is to catch up. */
+    public Builder missedRuns(MissedRuns missedRuns) {
+      this.missedRuns = requireNonNull(missedRuns, "missedRuns");
+      return this;
+    }
+
+    /** Builds a timer. */
+    public WheelTimer build() {
+      return new WheelTimer(new Engine(this, new ExecutorHooks() {}));
+    }
+
+    /** Builds an executor. It runs its own workers, so {@link #executor} must not be set. */
+    public WheelScheduledExecutor buildExecutor() {
+      return buildExecutor(new ExecutorHooks() {});
+    }
+
+    /** As {@link #buildExecutor()}, for a framework that needs to step in. */
+    public WheelScheduledExecutor buildExecutor(ExecutorHooks hooks) {
+      if (executor != null) {
+        throw new IllegalStateException(
+            "A WheelScheduledExecutor runs its own workers: set workers(n), not executor(...)");
+      }
+      Engine engine = new Engine(this, requireNonNull(hooks, "hooks"));
+      return new WheelScheduledExecutor(new ExecutorState(engine, missedRuns), null);
+    }
+
+    Dispatcher dispatcherFor(Engine engine) {
+      if (timeSource instanceof ManualTime time) {
+        return new ManualDispatcher(engine, time);
+      }
+      if (executor != null) {
+        return new Forwarder(engine, executor);
+      }
+      ThreadFactory factory = threadFactory != null ? threadFactory : workerThreads(name, daemon);
+      return new WorkerPool(engine, factory, workers, threadPerTask);
+    }
+
+    static void requirePositive(String name, long value) {
+      if (value <= 0) {
+        throw new IllegalArgumentException(name + " must be positive, but is " + value);
+      }
+    }
+
+    private static ThreadFactory workerThreads(String name, boolean daemon) {
+      AtomicInteger count = new AtomicInteger();
+      return worker -> {
+        Thread thread = new Thread(worker, name + "-worker-" + count.incrementAndGet());
+        thread.setDaemon(daemon);
+        return thread;
+      };
+    }
+  }
+}
