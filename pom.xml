@@ -12,6 +12,7 @@
 
   <modules>
     <module>timewheel-core</module>
+    <module>timewheel-spring-boot-starter</module>
   </modules>
 
   <properties>

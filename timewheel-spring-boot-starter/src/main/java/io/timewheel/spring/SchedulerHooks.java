@@ -1,0 +1,86 @@
+package io.timewheel.spring;
+
+import io.timewheel.ExecutorHooks;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.RunnableScheduledFuture;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import org.apache.commons.logging.Log;
+import org.springframework.core.task.TaskRejectedException;
+
+/** Gives the wheel's executor the callbacks that Spring gets from a JDK pool by subclassing it. */
+final class SchedulerHooks implements ExecutorHooks {
+  private final TimeWheelScheduler scheduler;
+  private final RejectedExecutionHandler rejectionHandler;
+  private final Log logger;
+
+  SchedulerHooks(
+      TimeWheelScheduler scheduler, RejectedExecutionHandler rejectionHandler, Log logger) {
+    this.scheduler = scheduler;
+    this.rejectionHandler = rejectionHandler;
+    this.logger = logger;
+  }
+
+  @Override
+  public Runnable decorate(RunnableScheduledFuture<?> task) {
+    return scheduler.decorate(task);
+  }
+
+  @Override
+  public void beforeExecute(Runnable task) {
+    scheduler.beforeTask(task);
+  }
+
+  @Override
+  public void afterExecute(Runnable task) {
+    scheduler.afterTask(task);
+  }
+
+  @Override
+  public boolean isPaused() {
+    return !scheduler.isRunning();
+  }
+
+  /** The rejection handler is not asked: it could drop the task, or run it before its time. */
+  @Override
+  public RejectedExecutionException overLimit(long maxPending) {
+    return new TaskRejectedException(
+        "Task refused: "
+            + maxPending
+            + " tasks are pending, the limit set by timewheel.max-pending");
+  }
+
+  /** The JDK's handlers need a pool to look at, so they are shown one that is shut down too. */
+  @Override
+  public void afterShutdown(Runnable task) {
+    ThreadPoolExecutor standIn = new ScheduledThreadPoolExecutor(0);
+    standIn.shutdown();
+    try {
+      rejectionHandler.rejectedExecution(task, standIn);
+    } catch (RejectedExecutionException refusal) {
+      throw new TaskRejectedException(scheduler.getScheduledExecutor(), task, refusal);
+    }
+  }
+
+  @Override
+  public String nameOf(Object task) {
+    Object inner = ScheduledMethods.unwrap(task);
+    return ScheduledMethods.isMethod(inner) ? inner.toString() : ExecutorHooks.super.nameOf(inner);
+  }
+
+  @Override
+  public void backlog(long waiting, Duration longestWait, List<String> running) {
+    logger.warn(
+        String.format(
+            "%d due task(s) have waited up to %d s for a worker, behind %s. To run more than %d at "
+                + "once, raise spring.task.scheduling.pool.size (with virtual threads, "
+                + "spring.task.scheduling.simple.concurrency-limit).",
+            waiting,
+            longestWait.toSeconds(),
+            running.toString().replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?"),
+            scheduler.getMaxPoolSize()));
+  }
+}

@@ -1,0 +1,315 @@
+package io.timewheel.spring;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.timewheel.KeyedTimers;
+import io.timewheel.ManualTime;
+import io.timewheel.MissedRuns;
+import io.timewheel.WheelScheduledExecutor;
+import io.timewheel.WheelSnapshot;
+import io.timewheel.WheelTimer;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadFactory;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.task.TaskDecorator;
+import org.springframework.scheduling.Trigger;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
+import org.springframework.scheduling.support.PeriodicTrigger;
+import org.springframework.util.Assert;
+import org.springframework.util.ErrorHandler;
+
+/**
+ * A {@link ThreadPoolTaskScheduler} whose timers live in a hierarchical timing wheel. The starter
+ * registers one as {@code taskScheduler}; to make one by hand, call the setters and then {@link
+ * #initialize()}.
+ *
+ * <p>Tasks start up to one {@linkplain #setTick tick} late and never early. Cancelled tasks are
+ * always removed at once, and new ones are refused at {@linkplain #setMaxPending a limit}.
+ */
+@SuppressWarnings("serial") // Serializable through Spring's thread factory, but never serialised.
+public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
+  private final WheelTimer.Builder settings = WheelTimer.builder();
+  private final Map<String, KeyedTimers<?>> keyedGroups = new ConcurrentHashMap<>();
+  private volatile @Nullable ErrorPolicies executors;
+  private volatile @Nullable TaskDecorator taskDecorator;
+  private volatile int maxPoolSize = 1;
+  private @Nullable ErrorHandler errorHandler;
+  private boolean periodicAfterShutdown;
+  private boolean delayedAfterShutdown = true;
+
+  /** Creates a scheduler with one worker and a tick of one millisecond. */
+  public TimeWheelScheduler() {}
+
+  /** Sets the resolution, from 100 microseconds to 10 seconds. The default is 1 millisecond. */
+  public void setTick(Duration tick) {
+    reconfigure("tick", () -> settings.tick(tick));
+  }
+
+  /**
+   * Sets the number of pending and waiting tasks at which new ones get a {@link
+   * TaskRejectedException}. The default is the maximum heap divided by 128 bytes.
+   */
+  public void setMaxPending(long maxPending) {
+    reconfigure("maxPending", () -> settings.maxPending(maxPending));
+  }
+
+  /** Sets what fixed-rate tasks do about missed runs. The default is to catch up. */
+  public void setMissedRuns(MissedRuns missedRuns) {
+    reconfigure("missedRuns", () -> settings.missedRuns(missedRuns));
+  }
+
+  /**
+   * Gives each run a new thread, with the pool size as the limit on how many run at once. Meant to
+   * go with {@link #setVirtualThreads}.
+   */
+  public void setThreadPerTask(boolean threadPerTask) {
+    reconfigure("threadPerTask", () -> settings.threadPerTask(threadPerTask));
+  }
+
+  /** For tests: takes time and the {@link Clock} from {@code time}, which then runs the tasks. */
+  public void setManualTime(ManualTime time) {
+    reconfigure("manualTime", () -> settings.timeSource(time));
+    setClock(time.clock());
+  }
+
+  /**
+   * Creates a group of timers by key. The handler runs on this scheduler's workers, under its error
+   * handler, pause and limit.
+   *
+   * @param name what the endpoint and the log call the group; unique within this scheduler
+   */
+  public <K> KeyedTimers<K> keyed(String name, Consumer<? super K> onExpiry) {
+    Assert.hasText(name, "The name of a keyed group must not be blank");
+    KeyedTimers<K> group = executors().repeating.keyed(name, onExpiry);
+    if (keyedGroups.putIfAbsent(name, group) != null) {
+      throw new IllegalArgumentException("There already is a keyed group named '" + name + "'");
+    }
+    return group;
+  }
+
+  /** The number of pending keys in each {@linkplain #keyed group}, by name. */
+  public Map<String, Integer> getKeyedSizes() {
+    Map<String, Integer> sizes = new TreeMap<>();
+    keyedGroups.forEach((name, group) -> sizes.put(name, group.size()));
+    return sizes;
+  }
+
+  /** Once tasks have been scheduled, and until shutdown, calling this again does nothing. */
+  @Override
+  public synchronized void initialize() {
+    if (!isInUse()) {
+      keyedGroups.clear();
+      super.initialize();
+    }
+  }
+
+  @Override
+  protected synchronized ScheduledExecutorService createExecutor(
+      int poolSize, ThreadFactory threadFactory, RejectedExecutionHandler rejectionHandler) {
+    WheelScheduledExecutor executor =
+        settings
+            .workers(poolSize)
+            .threadFactory(threadFactory)
+            .name(getThreadNamePrefix() + "timewheel")
+            .daemon(isDaemon())
+            .errorHandler(failure -> logger.error("Unexpected error in the scheduler", failure))
+            .buildExecutor(new SchedulerHooks(this, rejectionHandler, logger));
+    executor.setContinueExistingPeriodicTasksAfterShutdownPolicy(periodicAfterShutdown);
+    executor.setExecuteExistingDelayedTasksAfterShutdownPolicy(delayedAfterShutdown);
+    executors = new ErrorPolicies(executor, errorHandler);
+    return executor;
+  }
+
+  /** The executor underneath, which also gives a {@link WheelSnapshot}. */
+  @Override
+  public WheelScheduledExecutor getScheduledExecutor() {
+    return executors().plain;
+  }
+
+  /** Always throws {@link IllegalStateException}, as there is no JDK pool underneath. */
+  @Override
+  public ScheduledThreadPoolExecutor getScheduledThreadPoolExecutor() {
+    throw new IllegalStateException(
+        "TimeWheelScheduler runs on a timing wheel and has no ScheduledThreadPoolExecutor: "
+            + "use getScheduledExecutor(), or set timewheel.enabled=false");
+  }
+
+  @Override
+  public synchronized void setPoolSize(int poolSize) {
+    super.setPoolSize(poolSize);
+    maxPoolSize = poolSize;
+    ifInitialized(executor -> executor.setPoolSize(poolSize));
+  }
+
+  /** The value of {@link #setPoolSize}, as opposed to the number of threads started so far. */
+  public int getMaxPoolSize() {
+    return maxPoolSize;
+  }
+
+  @Override
+  public int getPoolSize() {
+    return executors == null ? maxPoolSize : getScheduledExecutor().getPoolSize();
+  }
+
+  @Override
+  public int getActiveCount() {
+    return executors == null ? 0 : getScheduledExecutor().getActiveCount();
+  }
+
+  /** Always true, whatever was set. */
+  @Override
+  @SuppressWarnings("deprecation")
+  public boolean isRemoveOnCancelPolicy() {
+    return true;
+  }
+
+  @Override
+  public synchronized void setContinueExistingPeriodicTasksAfterShutdownPolicy(boolean flag) {
+    periodicAfterShutdown = flag;
+    ifInitialized(executor -> executor.setContinueExistingPeriodicTasksAfterShutdownPolicy(flag));
+  }
+
+  @Override
+  public synchronized void setExecuteExistingDelayedTasksAfterShutdownPolicy(boolean flag) {
+    delayedAfterShutdown = flag;
+    ifInitialized(executor -> executor.setExecuteExistingDelayedTasksAfterShutdownPolicy(flag));
+  }
+
+  @Override
+  public void setTaskDecorator(TaskDecorator taskDecorator) {
+    this.taskDecorator = taskDecorator;
+  }
+
+  @Override
+  public synchronized void setErrorHandler(ErrorHandler errorHandler) {
+    super.setErrorHandler(errorHandler);
+    this.errorHandler = errorHandler;
+    ifInitialized(executor -> executors = new ErrorPolicies(executor, errorHandler));
+  }
+
+  @Override
+  public void execute(Runnable task) {
+    executors().forTask(task, false).execute(task);
+  }
+
+  @Override
+  public Future<?> submit(Runnable task) {
+    return executors().forTask(task, false).submit(task);
+  }
+
+  @Override
+  public <T extends @Nullable Object> Future<T> submit(Callable<T> task) {
+    Assert.notNull(task, "Task must not be null");
+    return executors().calling.submit(task);
+  }
+
+  @Override
+  public @Nullable ScheduledFuture<?> schedule(Runnable task, Trigger trigger) {
+    // A PeriodicTrigger states a delay or a rate, which setting the wall clock must not change.
+    boolean followClock = !(trigger instanceof PeriodicTrigger);
+    Clock clock = getClock();
+    return executors()
+        .forTask(task, true)
+        .schedule(task, new TriggerTimetable(trigger, clock), clock, followClock);
+  }
+
+  @Override
+  public ScheduledFuture<?> schedule(Runnable task, Instant startTime) {
+    return executors().forTask(task, false).schedule(task, nanosUntil(startTime), NANOSECONDS);
+  }
+
+  @Override
+  public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Instant startTime, Duration period) {
+    return atFixedRate(task, nanosUntil(startTime), period);
+  }
+
+  @Override
+  public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Duration period) {
+    return atFixedRate(task, 0, period);
+  }
+
+  @Override
+  public ScheduledFuture<?> scheduleWithFixedDelay(
+      Runnable task, Instant startTime, Duration delay) {
+    return withFixedDelay(task, nanosUntil(startTime), delay);
+  }
+
+  @Override
+  public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Duration delay) {
+    return withFixedDelay(task, 0, delay);
+  }
+
+  Runnable decorate(Runnable task) {
+    TaskDecorator decorator = taskDecorator;
+    return decorator == null ? task : decorator.decorate(task);
+  }
+
+  void beforeTask(Runnable task) {
+    beforeExecute(Thread.currentThread(), task);
+  }
+
+  void afterTask(Runnable task) {
+    afterExecute(task, null);
+  }
+
+  private ScheduledFuture<?> atFixedRate(Runnable task, long initialNanos, Duration period) {
+    return executors()
+        .forTask(task, true)
+        .scheduleAtFixedRate(task, initialNanos, NANOSECONDS.convert(period), NANOSECONDS);
+  }
+
+  private ScheduledFuture<?> withFixedDelay(Runnable task, long initialNanos, Duration delay) {
+    return executors()
+        .forTask(task, true)
+        .scheduleWithFixedDelay(task, initialNanos, NANOSECONDS.convert(delay), NANOSECONDS);
+  }
+
+  /** The wall clock is read before the executor reads its own, so the error is never early. */
+  private long nanosUntil(Instant time) {
+    return WheelScheduledExecutor.nanosBetween(getClock().instant(), time);
+  }
+
+  private ErrorPolicies executors() {
+    ErrorPolicies current = executors;
+    if (current == null) {
+      throw new IllegalStateException("TimeWheelScheduler not initialized");
+    }
+    return current;
+  }
+
+  private void ifInitialized(Consumer<WheelScheduledExecutor> action) {
+    if (executors != null) {
+      action.accept(getScheduledExecutor());
+    }
+  }
+
+  private boolean isLive() {
+    return executors != null && !getScheduledExecutor().isShutdown();
+  }
+
+  private boolean isInUse() {
+    return isLive()
+        && (!keyedGroups.isEmpty() || getScheduledExecutor().snapshot().totals().scheduled() > 0);
+  }
+
+  /** A setting that is built into the wheel takes effect or is refused; it is never ignored. */
+  private synchronized void reconfigure(String setting, Runnable change) {
+    Assert.state(!isInUse(), () -> "'" + setting + "' must be set before anything is scheduled");
+    change.run();
+    if (isLive()) {
+      initialize();
+    }
+  }
+}

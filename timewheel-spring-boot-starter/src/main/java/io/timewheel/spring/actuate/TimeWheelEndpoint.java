@@ -1,0 +1,79 @@
+package io.timewheel.spring.actuate;
+
+import io.timewheel.TimerSample;
+import io.timewheel.spring.TimeWheelScheduler;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Selector;
+
+/** A read-only view of every {@link TimeWheelScheduler} bean. It never shows keys or payloads. */
+@Endpoint(id = "timewheel")
+public class TimeWheelEndpoint {
+  private static final int SAMPLE_SIZE = 50;
+
+  private final ListableBeanFactory beans;
+
+  /** Creates an endpoint for the schedulers among these beans. */
+  public TimeWheelEndpoint(ListableBeanFactory beans) {
+    this.beans = beans;
+  }
+
+  /** The counts of every occupied slot, at a cost that does not depend on the number of timers. */
+  @ReadOperation
+  public Report timewheel() {
+    Map<String, SchedulerReport> reports = new TreeMap<>();
+    schedulers(beans)
+        .forEach((name, scheduler) -> reports.put(name, SchedulerReport.of(scheduler)));
+    return new Report(reports);
+  }
+
+  /** Up to fifty of the timers in one slot. */
+  @ReadOperation
+  public SlotReport slot(@Selector String scheduler, @Selector String level, @Selector int slot) {
+    TimeWheelScheduler found = schedulers(beans).get(scheduler);
+    if (found == null) {
+      throw invalid("Unknown scheduler '" + scheduler + "'");
+    }
+    Instant now = found.getClock().instant();
+    TimerSample sample;
+    try {
+      sample = found.getScheduledExecutor().sample(level, slot, SAMPLE_SIZE);
+    } catch (IllegalArgumentException e) {
+      throw invalid(String.valueOf(e.getMessage()));
+    }
+    return new SlotReport(
+        level,
+        slot,
+        sample.pending(),
+        sample.timers().stream()
+            .map(timer -> new TimerReport(timer.name(), SchedulerReport.time(now, timer.dueIn())))
+            .toList());
+  }
+
+  static Map<String, TimeWheelScheduler> schedulers(ListableBeanFactory beans) {
+    return BeanFactoryUtils.beansOfTypeIncludingAncestors(
+        beans, TimeWheelScheduler.class, false, true);
+  }
+
+  private static InvalidEndpointRequestException invalid(String reason) {
+    return new InvalidEndpointRequestException("No such slot", reason);
+  }
+
+  /** The endpoint's main reply, by bean name. */
+  public record Report(Map<String, SchedulerReport> schedulers) implements OperationResponseBody {}
+
+  /** One slot: how many timers it holds, and some of them. */
+  public record SlotReport(String level, int index, long pending, List<TimerReport> timers)
+      implements OperationResponseBody {}
+
+  /** One timer: its {@code @Scheduled} method, keyed group or class, and when it is due. */
+  public record TimerReport(String name, String due) {}
+}

@@ -1,0 +1,5 @@
+/** The {@code timewheel} actuator endpoint, its page and the Micrometer meters. */
+@NullMarked
+package io.timewheel.spring.actuate;
+
+import org.jspecify.annotations.NullMarked;

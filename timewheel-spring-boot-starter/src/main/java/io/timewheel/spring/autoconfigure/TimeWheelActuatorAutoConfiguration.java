@@ -1,0 +1,52 @@
+package io.timewheel.spring.autoconfigure;
+
+import io.micrometer.core.instrument.binder.MeterBinder;
+import io.timewheel.spring.actuate.TimeWheelEndpoint;
+import io.timewheel.spring.actuate.TimeWheelMetrics;
+import io.timewheel.spring.actuate.TimeWheelWebExtension;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+
+/** Registers the endpoint and the meters, if the application has the actuator or Micrometer. */
+@AutoConfiguration(after = TimeWheelAutoConfiguration.class)
+@Conditional(OnEnabledCondition.class)
+public final class TimeWheelActuatorAutoConfiguration {
+  TimeWheelActuatorAutoConfiguration() {}
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
+  static class EndpointConfiguration {
+    @Bean
+    @ConditionalOnMissingBean
+    @ConditionalOnAvailableEndpoint
+    TimeWheelEndpoint timeWheelEndpoint(ListableBeanFactory beans) {
+      return new TimeWheelEndpoint(beans);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    @ConditionalOnBean(TimeWheelEndpoint.class)
+    @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.WEB)
+    TimeWheelWebExtension timeWheelWebExtension(TimeWheelEndpoint endpoint) {
+      return new TimeWheelWebExtension(endpoint);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(MeterBinder.class)
+  static class MetricsConfiguration {
+    @Bean
+    @ConditionalOnMissingBean
+    TimeWheelMetrics timeWheelMetrics(ListableBeanFactory beans) {
+      return new TimeWheelMetrics(beans);
+    }
+  }
+}

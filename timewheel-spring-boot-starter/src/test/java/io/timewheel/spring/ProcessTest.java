@@ -1,0 +1,94 @@
+package io.timewheel.spring;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.timewheel.KeyedTimers;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.core.task.TaskRejectedException;
+import org.springframework.scheduling.annotation.EnableScheduling;
+import org.springframework.scheduling.annotation.Scheduled;
+
+/** What only a JVM of its own can show. */
+class ProcessTest {
+  @TempDir Path directory;
+
+  @Test
+  void anApplicationWithNothingScheduledExits() throws Exception {
+    try (var app = ChildJvm.start(directory, List.of(), Idle.class)) {
+      assertThat(app.finish()).contains("Started");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anApplicationWithATimerStaysAlive(boolean virtual) throws Exception {
+    try (var app =
+        ChildJvm.start(
+            directory, List.of(), Busy.class, "spring.threads.virtual.enabled=" + virtual)) {
+      app.awaitOutput("ran after main ended");
+      assertThat(app.process().isAlive()).isTrue();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"delayed", "due", "keyed"})
+  void aSmallHeapGetsARefusal(String kind) throws Exception {
+    try (var app = ChildJvm.start(directory, List.of("-Xmx64m"), Flood.class, kind)) {
+      assertThat(app.finish()).contains("timewheel.max-pending").doesNotContain("OutOfMemoryError");
+    }
+  }
+
+  @EnableScheduling
+  static class Idle {
+    public static void main(String[] args) {
+      Apps.start(Idle.class);
+    }
+  }
+
+  @EnableScheduling
+  static class Busy {
+    private static Thread main;
+
+    public static void main(String[] args) {
+      main = Thread.currentThread();
+      Apps.start(Busy.class, args);
+    }
+
+    @Scheduled(initialDelay = 1000, fixedRate = 100)
+    void beat() {
+      if (!main.isAlive()) {
+        System.out.println("ran after main ended");
+      }
+    }
+  }
+
+  static class Flood {
+    public static void main(String[] args) {
+      TimeWheelScheduler scheduler = new TimeWheelScheduler();
+      scheduler.initialize();
+      scheduler.stop();
+      KeyedTimers<Long> keys = scheduler.keyed("keys", key -> {});
+      try {
+        for (long i = 0; ; i++) {
+          long id = i;
+          Runnable task = () -> System.out.println(id);
+          switch (args[0]) {
+            case "delayed" -> scheduler.schedule(task, Instant.now().plusSeconds(3600));
+            case "due" -> scheduler.execute(task);
+            default -> keys.schedule(id, Duration.ofHours(1));
+          }
+        }
+      } catch (TaskRejectedException refusal) {
+        System.out.println(refusal.getMessage());
+        System.exit(0);
+      }
+    }
+  }
+}

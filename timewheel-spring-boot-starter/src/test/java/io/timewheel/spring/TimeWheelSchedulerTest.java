@@ -1,0 +1,162 @@
+package io.timewheel.spring;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.awaitility.Awaitility.await;
+
+import io.timewheel.KeyedTimers;
+import io.timewheel.ManualTime;
+import io.timewheel.MissedRuns;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.Semaphore;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.scheduling.support.CronTrigger;
+import org.springframework.scheduling.support.PeriodicTrigger;
+
+@ExtendWith(OutputCaptureExtension.class)
+class TimeWheelSchedulerTest {
+  private static final ZoneId PARIS = ZoneId.of("Europe/Paris");
+
+  private final TimeWheelScheduler scheduler = new TimeWheelScheduler();
+  private final List<Object> seen = new CopyOnWriteArrayList<>();
+
+  private ManualTime startAt(String instant) {
+    ManualTime time = new ManualTime(Instant.parse(instant), PARIS);
+    scheduler.setManualTime(time);
+    scheduler.initialize();
+    return time;
+  }
+
+  @AfterEach
+  void close() {
+    scheduler.destroy();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"2027-03-26T12:00:00Z, 3", "2027-10-29T12:00:00Z, 5"})
+  void daylightSavingGivesTheTimesOfTheCronTrigger(String start, int count) {
+    ManualTime time = startAt(start);
+    scheduler.schedule(() -> seen.add(time.clock().instant()), new CronTrigger("0 30 2 * * *"));
+    time.advance(Duration.ofDays(4));
+    var cron = org.springframework.scheduling.support.CronExpression.parse("0 30 2 * * *");
+    assertThat(seen)
+        .hasSize(count)
+        .isEqualTo(
+            Stream.iterate(cron.next(Instant.parse(start).atZone(PARIS)), cron::next)
+                .limit(count)
+                .map(ZonedDateTime::toInstant)
+                .toList());
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"PT-2S", "PT1H"})
+  void settingTheWallClockLeavesDelaysAndRatesAlone(Duration step) {
+    ManualTime time = startAt("2027-01-01T00:00:00Z");
+    Duration period = Duration.ofMinutes(10);
+    Instant first = time.clock().instant().plus(period);
+    Runnable note = () -> seen.add(time.nanoTime());
+    PeriodicTrigger trigger = new PeriodicTrigger(period);
+    trigger.setInitialDelay(period);
+    scheduler.schedule(note, first);
+    scheduler.scheduleAtFixedRate(note, first, period);
+    scheduler.scheduleWithFixedDelay(note, first, period);
+    scheduler.schedule(note, trigger);
+    time.stepWallClock(step);
+    time.advance(period);
+    assertThat(seen).hasSize(4).containsOnly(period.toNanos());
+  }
+
+  @ParameterizedTest
+  @CsvSource({"CATCH_UP, 60", "COALESCE, 1"})
+  void aPauseOfAMinute(MissedRuns missedRuns, int runs) {
+    scheduler.setMissedRuns(missedRuns);
+    ManualTime time = startAt("2027-01-01T00:00:00Z");
+    ScheduledFuture<?> series =
+        scheduler.scheduleAtFixedRate(
+            () -> seen.add(1), time.clock().instant().plusSeconds(1), Duration.ofSeconds(1));
+    scheduler.stop();
+    time.advance(Duration.ofMillis(60_250));
+    assertThat(seen).isEmpty();
+    scheduler.start();
+    time.advance(Duration.ZERO);
+    assertThat(seen).hasSize(runs);
+    assertThat(series.getDelay(MILLISECONDS)).isEqualTo(750);
+  }
+
+  @Test
+  void keyedTimersUseTheWorkersTheErrorHandlerAndThePause() {
+    scheduler.setThreadNamePrefix("jobs-");
+    scheduler.setErrorHandler(failure -> seen.add(failure.getMessage()));
+    scheduler.initialize();
+    KeyedTimers<String> keys =
+        scheduler.keyed(
+            "keys",
+            key -> {
+              throw new IllegalStateException(key + " on " + Thread.currentThread().getName());
+            });
+    scheduler.stop();
+    keys.schedule("touched", Duration.ZERO);
+    keys.schedule("due", Duration.ofMillis(1));
+    await()
+        .until(
+            () ->
+                scheduler.getActiveCount() == 1
+                    && scheduler.getScheduledExecutor().snapshot().waiting() == 2);
+    keys.schedule("touched", Duration.ofHours(1));
+    scheduler.start();
+    await().until(() -> seen.equals(List.of("due on jobs-1")));
+    assertThat(scheduler.getKeyedSizes()).isEqualTo(Map.of("keys", 1));
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> scheduler.keyed("keys", seen::add))
+        .withMessageContaining("'keys'");
+  }
+
+  @Test
+  void warnsOfABacklogWithTheRunningTaskAndTheProperty(CapturedOutput output) {
+    scheduler.initialize();
+    var release = new Semaphore(0);
+    scheduler
+        .keyed("slow\nreport", key -> release.acquireUninterruptibly())
+        .schedule("secret", Duration.ZERO);
+    scheduler.execute(() -> {});
+    try {
+      await()
+          .atMost(Duration.ofSeconds(30))
+          .untilAsserted(
+              () ->
+                  assertThat(output)
+                      .contains(
+                          "1 due task(s)",
+                          "behind [slow?report]",
+                          "spring.task.scheduling.pool.size"));
+    } finally {
+      release.release();
+    }
+    assertThat(output).doesNotContain("secret");
+  }
+
+  @Test
+  void canBeProxiedByClass() throws Exception {
+    scheduler.initialize();
+    var factory = new org.springframework.aop.framework.ProxyFactory(scheduler);
+    factory.setProxyTargetClass(true);
+    assertThat(((TimeWheelScheduler) factory.getProxy()).submit(() -> "ran").get())
+        .isEqualTo("ran");
+  }
+}
