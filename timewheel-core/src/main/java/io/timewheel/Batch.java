@@ -11,13 +11,25 @@ import org.jspecify.annotations.Nullable;
  * its stripe's lock; this copy orders it, and tells later whether it has been moved.
  */
 final class Batch implements Consumer<Node> {
-  private @Nullable Entry[] entries = new Entry[4];
-  private long[] deadlines = new long[4];
+  private static final int DIGIT_BITS = 7;
+  private static final int DIGIT_MASK = (1 << DIGIT_BITS) - 1;
+
+  private @Nullable Entry[] entries;
+  private long[] deadlines;
   private int head;
   private int end;
 
   /** Breaks ties between the batches of a {@link ReadyQueue}. */
   long sequence;
+
+  Batch() {
+    this(4);
+  }
+
+  Batch(int capacity) {
+    entries = new Entry[capacity];
+    deadlines = new long[capacity];
+  }
 
   @Override
   public void accept(Node expired) {
@@ -78,34 +90,57 @@ final class Batch implements Consumer<Node> {
     return !entry.isDue() || entry.deadline != deadlines[index];
   }
 
-  /** Sorts a new batch by deadline, keeping the order of ties. */
+  /**
+   * Sorts a new batch by deadline, keeping the order of ties. The deadlines of one tick differ in
+   * few bits, so a radix sort needs few passes, and it has no branch to mispredict.
+   */
   void sort() {
-    int sorted = 1;
-    while (sorted < end && deadlines[sorted - 1] <= deadlines[sorted]) {
-      sorted++;
+    long min = Geometry.NEVER;
+    long max = 0;
+    boolean sorted = true;
+    for (int i = 0; i < end; i++) {
+      sorted &= deadlines[i] >= max;
+      min = Math.min(min, deadlines[i]);
+      max = Math.max(max, deadlines[i]);
     }
-    if (sorted >= end) {
+    if (sorted) {
       return;
     }
-    // The JDK has no stable sort by a primitive key: sort the keys, then look up each entry's rank.
-    long[] keys = Arrays.copyOf(deadlines, end);
-    Arrays.sort(keys);
-    Entry[] ordered = new Entry[end];
-    int[] ties = new int[end];
-    for (int i = 0; i < end; i++) {
-      int rank = firstIndexOf(keys, deadlines[i]);
-      ordered[rank + ties[rank]++] = entries[i];
+    int[] order = new int[end];
+    int[] spare = new int[end];
+    Arrays.setAll(order, i -> i);
+    for (int shift = 0;
+        shift < Long.SIZE - Long.numberOfLeadingZeros(max - min);
+        shift += DIGIT_BITS) {
+      int[] before = order;
+      order = sortByDigit(before, spare, min, shift);
+      spare = before;
     }
-    entries = ordered;
-    deadlines = keys;
+    Entry[] sortedEntries = new Entry[end];
+    long[] sortedDeadlines = new long[end];
+    for (int i = 0; i < end; i++) {
+      sortedEntries[i] = entries[order[i]];
+      sortedDeadlines[i] = deadlines[order[i]];
+    }
+    entries = sortedEntries;
+    deadlines = sortedDeadlines;
   }
 
-  private static int firstIndexOf(long[] keys, long key) {
-    int low = 0;
-    for (int length = keys.length; length > 1; length -= length >>> 1) {
-      int half = length >>> 1;
-      low += keys[low + half - 1] < key ? half : 0;
+  private int[] sortByDigit(int[] from, int[] to, long min, int shift) {
+    int[] starts = new int[DIGIT_MASK + 2];
+    for (int i = 0; i < end; i++) {
+      starts[digit(deadlines[i] - min, shift) + 1]++;
     }
-    return low;
+    for (int digit = 1; digit <= DIGIT_MASK; digit++) {
+      starts[digit] += starts[digit - 1];
+    }
+    for (int index : from) {
+      to[starts[digit(deadlines[index] - min, shift)]++] = index;
+    }
+    return to;
+  }
+
+  private static int digit(long value, int shift) {
+    return (int) (value >>> shift) & DIGIT_MASK;
   }
 }

@@ -5,7 +5,7 @@ interface Dispatcher {
   /** Starts whatever threads the engine needs before its first timer. */
   void start();
 
-  /** Takes a sorted batch that is not empty. */
+  /** Takes, from the driver, a sorted batch that is not empty. */
   void submit(Batch batch);
 
   void submit(Entry entry, long deadline);

@@ -134,7 +134,7 @@ final class Driver implements Runnable {
     if (batch.size() > 0) {
       Batch collected = batch;
       collected.sort();
-      batch = new Batch();
+      batch = new Batch(Math.min(collected.size() + collected.size() / 4 + 1, 4096));
       engine.dispatcher.submit(collected);
     }
   }

@@ -41,6 +41,9 @@ final class Engine {
 
   private volatile boolean shutdown;
 
+  /** Set when a shutdown keeps only what is due, which must then not be moved into the future. */
+  volatile boolean frozen;
+
   /** Set once every stripe has seen the shutdown, so that an empty engine stays empty. */
   private volatile boolean sealed;
 
@@ -136,7 +139,11 @@ final class Engine {
   void refused(Entry entry, long deadline, Throwable failure) {
     failed(failure);
     report(failure);
-    entry.refused(failure, deadline);
+    try {
+      entry.refused(failure, deadline);
+    } catch (Throwable second) {
+      report(second);
+    }
   }
 
   void failed(Throwable failure) {
@@ -174,14 +181,21 @@ final class Engine {
     return shutdown;
   }
 
-  /** Refuses new entries from now on, and takes out the pending ones that match. */
-  void shutdown(Predicate<Entry> filter, BiConsumer<Entry, Runnable> evicted) {
+  /** Refuses new entries from now on. */
+  void shutdown() {
     startLock.lock();
     try {
       shutdown = true;
     } finally {
       startLock.unlock();
     }
+    for (Stripe stripe : stripes) {
+      stripe.revokeCredit();
+    }
+  }
+
+  /** After {@link #shutdown}, takes out the pending entries that match. */
+  void evict(Predicate<Entry> filter, BiConsumer<Entry, Runnable> evicted) {
     for (Stripe stripe : stripes) {
       stripe.evict(filter, evicted);
     }

@@ -24,8 +24,11 @@ final class ExecutorState {
 
   /** Shuts down, or applies changed policies to an executor that already is. */
   void shutdown(boolean keepDelayed) {
+    engine.shutdown();
+    engine.frozen |= !keepDelayed;
+    // Read last, so that every task accepted with no delay counts as due.
     long now = engine.now();
-    engine.shutdown(
+    engine.evict(
         entry -> entry.isPeriodic() ? !seriesMayGoOn() : !keepDelayed && entry.deadline > now,
         (entry, task) -> entry.abandoned());
   }

@@ -3,13 +3,20 @@ package io.timewheel;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.ReentrantLock;
 
-/** Has the driver thread pass each due task to the user's executor. The hand-off is the firing. */
+/**
+ * Has the driver thread pass each due task to the user's executor. The hand-off is the firing. The
+ * driver's own batches need no lock; tasks with no delay reach it through an inbox.
+ */
 final class Forwarder implements Dispatcher {
   private final Engine engine;
   private final Executor executor;
-  private final ReentrantLock lock = new ReentrantLock();
+
+  /** Touched only by the driver. */
   private final ReadyQueue queue = new ReadyQueue();
-  private volatile boolean hasWork;
+
+  private final ReentrantLock inboxLock = new ReentrantLock();
+  private final ReadyQueue inbox = new ReadyQueue();
+  private volatile boolean hasMail;
 
   Forwarder(Engine engine, Executor executor) {
     this.engine = engine;
@@ -23,52 +30,37 @@ final class Forwarder implements Dispatcher {
 
   @Override
   public void submit(Batch batch) {
-    lock.lock();
-    try {
-      queue.add(batch);
-      hasWork = true;
-    } finally {
-      lock.unlock();
-    }
+    queue.add(batch);
   }
 
   @Override
   public void submit(Entry entry, long deadline) {
-    lock.lock();
+    inboxLock.lock();
     try {
-      queue.add(entry, deadline);
-      hasWork = true;
+      inbox.add(entry, deadline);
+      hasMail = true;
     } finally {
-      lock.unlock();
+      inboxLock.unlock();
     }
     engine.driver.wakeBy(0);
   }
 
   @Override
   public boolean needsDriver() {
-    return hasWork;
+    return hasMail || !queue.isEmpty();
   }
 
-  /** Stops at what was there at the start, so that tasks which add tasks cannot stall the wheel. */
+  /** Reads the inbox once, so that tasks which add tasks cannot stall the wheel. */
   @Override
   public void serve() {
-    long left = Long.MAX_VALUE;
-    while (left > 0) {
-      Entry entry;
-      long deadline;
-      lock.lock();
-      try {
-        if (queue.isEmpty()) {
-          hasWork = false;
-          return;
-        }
-        left = Math.min(left, queue.size()) - 1;
-        deadline = queue.firstDeadline();
-        entry = queue.removeFirst();
-      } finally {
-        lock.unlock();
-      }
-      forward(entry, deadline);
+    if (hasMail) {
+      readInbox();
+    }
+    // When the executor starts a task cannot be known, so one reading serves for all.
+    long now = engine.now();
+    while (!queue.isEmpty()) {
+      long deadline = queue.firstDeadline();
+      forward(queue.removeFirst(), deadline, now);
     }
   }
 
@@ -77,8 +69,18 @@ final class Forwarder implements Dispatcher {
     return engine.isEmpty();
   }
 
-  private void forward(Entry entry, long deadline) {
-    Runnable task = entry.stripe.claim(entry, deadline, engine.now());
+  private void readInbox() {
+    inboxLock.lock();
+    try {
+      inbox.moveTo(queue);
+      hasMail = false;
+    } finally {
+      inboxLock.unlock();
+    }
+  }
+
+  private void forward(Entry entry, long deadline, long now) {
+    Runnable task = entry.stripe.claim(entry, deadline, now);
     if (task == null) {
       return;
     }

@@ -45,7 +45,8 @@ public final class KeyedTimers<K> {
    * Makes the key expire after {@code delay} from now, in place of any earlier or later deadline
    * that it had. Postponing allocates nothing.
    *
-   * @throws RejectedExecutionException if the key is new and the timer is closed or at its limit
+   * @throws RejectedExecutionException if the timer is closed, or if the key is new and the timer
+   *     is shutting down or at its limit
    */
   public void schedule(K key, Duration delay) {
     long nanos = NANOSECONDS.convert(delay);

@@ -3,7 +3,7 @@ package io.timewheel;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.time.Duration;
-import org.jspecify.annotations.Nullable;
+import java.util.Arrays;
 
 /**
  * How late tasks started: running totals, and histograms of this half-minute and the one before.
@@ -14,17 +14,18 @@ final class LatenessRecorder {
   private static final long WINDOW_NANOS = SECONDS.toNanos(30);
   private static final int PRECISION_BITS = 3;
 
-  private @Nullable Window current;
-  private @Nullable Window previous;
+  private Window current = new Window();
+  private Window previous = new Window();
   private long count;
   private double totalNanos;
 
   void record(long lateNanos, long now) {
     Window window = current;
-    if (window == null || now >= window.end) {
-      previous = window;
-      window = new Window(now - now % WINDOW_NANOS + WINDOW_NANOS);
+    if (now >= window.end) {
+      window = previous;
+      previous = current;
       current = window;
+      window.restart(now - now % WINDOW_NANOS + WINDOW_NANOS);
     }
     long late = Math.max(0, lateNanos);
     window.counts[binOf(late)]++;
@@ -46,11 +47,14 @@ final class LatenessRecorder {
 
   private static final class Window {
     final int[] counts = new int[binOf(Long.MAX_VALUE) + 1];
-    final long end;
+    long end;
     long max;
 
-    Window(long end) {
-      this.end = end;
+    /** Windows are reused, so that firing a timer cannot fail for want of memory. */
+    void restart(long newEnd) {
+      Arrays.fill(counts, 0);
+      end = newEnd;
+      max = 0;
     }
   }
 
@@ -69,8 +73,8 @@ final class LatenessRecorder {
       add(recorder.current, now);
     }
 
-    private void add(@Nullable Window window, long now) {
-      if (window != null && now - window.end < WINDOW_NANOS) {
+    private void add(Window window, long now) {
+      if (now - window.end < WINDOW_NANOS) {
         for (int bin = 0; bin < counts.length; bin++) {
           counts[bin] += window.counts[bin];
           recent += window.counts[bin];

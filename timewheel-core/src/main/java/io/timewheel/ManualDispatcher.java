@@ -82,13 +82,16 @@ final class ManualDispatcher implements Dispatcher {
       running = true;
     }
     boolean interrupted = Thread.interrupted();
-    engine.threads.runAsMember(() -> engine.run(entry, deadline));
-    Thread.interrupted(); // A task that cancels itself interrupts its worker, not the test.
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
-    synchronized (this) {
-      running = false;
+    try {
+      engine.threads.runAsMember(() -> engine.run(entry, deadline));
+    } finally {
+      Thread.interrupted(); // A task that cancels itself interrupts its worker, not the test.
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+      synchronized (this) {
+        running = false;
+      }
     }
     engine.terminateIfDone();
   }

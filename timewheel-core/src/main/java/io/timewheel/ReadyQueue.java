@@ -84,6 +84,13 @@ final class ReadyQueue {
     return entry;
   }
 
+  void moveTo(ReadyQueue other) {
+    while (!isEmpty()) {
+      long deadline = firstDeadline();
+      other.add(removeFirst(), deadline);
+    }
+  }
+
   void purge() {
     List<Batch> all = new ArrayList<>(batches);
     if (first != null) {

@@ -83,7 +83,7 @@ final class Stripe extends SpinLock {
       if (!due && Wheel.postpone(entry, deadline)) {
         return true;
       }
-      if (!entry.isHeld()) {
+      if (!entry.isHeld() || engine.frozen) {
         return false;
       }
       wheel.remove(entry);
@@ -118,7 +118,8 @@ final class Stripe extends SpinLock {
         return null;
       }
       lateness.record(now - deadline, now);
-      fireLocked(entry);
+      counters.fired();
+      wheel.removeInTurn(entry);
       return entry.take();
     } finally {
       unlock();
@@ -223,8 +224,15 @@ final class Stripe extends SpinLock {
     giveWay();
   }
 
+  /** Makes the next {@link #add} look at the run state. */
+  void revokeCredit() {
+    lock();
+    credit = 0;
+    unlock();
+  }
+
   /**
-   * Closes the stripe of an engine that is shut down, and takes out the entries that match.
+   * Takes out the entries that match.
    *
    * @param evicted told of each one, outside the lock, with what would have run it
    */
@@ -239,7 +247,6 @@ final class Stripe extends SpinLock {
         };
     lock();
     try {
-      credit = 0;
       wheel.due.peek(Integer.MAX_VALUE, select);
       wheel.forEachOccupied(bucket -> bucket.peek(Integer.MAX_VALUE, select));
       for (Entry entry : entries) {

@@ -73,6 +73,7 @@ class TaskFuture<V extends @Nullable Object> extends Entry implements RunnableSc
       failure = stripe.engine.handle(thrown, executor.failureHandler);
     }
     finish(result, failure);
+    stripe.engine.terminateIfDone(); // In case this ran by hand, on no worker.
   }
 
   @Nullable Object call(Object body) throws Exception {

@@ -106,6 +106,7 @@ final class TimetableSeries implements ScheduledFuture<@Nullable Object> {
       run.arm(maySkipWheel && delay <= 0, limited);
     } catch (Throwable failure) {
       current = previous;
+      run.cancel(false); // Someone may already be waiting for it.
       throw failure;
     }
     if (followsClock) {

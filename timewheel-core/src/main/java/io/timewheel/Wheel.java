@@ -68,6 +68,13 @@ final class Wheel {
     vacateIfEmpty(chunk.bucket);
   }
 
+  /** Removes a due node in its turn. Its neighbours will follow, so merging them would be waste. */
+  void removeInTurn(Node node) {
+    int position = node.position;
+    node.position = Node.NOWHERE;
+    due.clear(table.holding(position), Chunk.cellOf(position));
+  }
+
   /**
    * Gives a filed node a later deadline and leaves it where it is, to be filed again when its slot
    * comes up. Returns false, having done nothing, if the node would have to move.

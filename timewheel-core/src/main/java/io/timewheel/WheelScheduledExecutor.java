@@ -176,7 +176,8 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
   public List<Runnable> shutdownNow() {
     state.stopped = true;
     List<Runnable> unstarted = new ArrayList<>();
-    engine.shutdown(
+    engine.shutdown();
+    engine.evict(
         entry -> true,
         (entry, task) -> {
           if (entry instanceof TaskFuture<?> future) {
@@ -193,14 +194,18 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
 
   /**
    * Shuts down, cancels periodic tasks and those that are not yet due, and waits for the rest. If
-   * interrupted, it calls {@link #shutdownNow}, cancels what that returns and waits no longer.
+   * interrupted, or on {@link ManualTime}, it calls {@link #shutdownNow}, cancels what that returns
+   * and waits no longer.
    */
   @Override
   public void close() {
     state.stopped = true;
     state.shutdown(false);
-    engine.threads.awaitFromOutside();
-    if (Thread.currentThread().isInterrupted()) {
+    boolean manual = engine.dispatcher instanceof ManualDispatcher;
+    if (!manual) {
+      engine.threads.awaitFromOutside();
+    }
+    if (manual || Thread.currentThread().isInterrupted()) {
       shutdownNow().forEach(task -> ((Future<?>) task).cancel(false));
     }
   }

@@ -84,14 +84,20 @@ public final class WheelTimer implements AutoCloseable {
     return engine.inspector.sample(level, slot, limit);
   }
 
-  /** Refuses new tasks, and cancels and returns those that have not fired. Does not wait. */
+  /**
+   * Refuses new tasks, and cancels and returns those that have not fired. Keyed timers are
+   * cancelled but not returned. Does not wait.
+   */
   public List<Runnable> stop() {
     List<Runnable> unfired = new ArrayList<>();
-    engine.shutdown(
+    engine.shutdown();
+    engine.evict(
         entry -> true,
         (entry, task) -> {
           entry.abandoned();
-          unfired.add(task);
+          if (entry instanceof Timeout) {
+            unfired.add(task);
+          }
         });
     return unfired;
   }

@@ -48,17 +48,22 @@ final class WorkerPool implements Dispatcher {
     this.backlog = new BacklogWatch(engine, this);
   }
 
-  /** A resident worker decides whether the JVM stays alive; without one, the driver does. */
+  /**
+   * A resident worker's thread factory decides whether the JVM stays alive. The driver follows it,
+   * since the workers that the driver starts inherit its status.
+   */
   @Override
   public void start() {
+    boolean daemon = engine.daemon;
     if (!threadPerTask) {
-      Worker first = locked(() -> workers.isEmpty() ? enlist() : null);
-      Throwable failure = first == null ? null : first.launch();
+      Worker first = locked(this::enlist);
+      Throwable failure = first.launch();
       if (failure != null) {
         throw new RejectedExecutionException("Task refused: no worker could be started", failure);
       }
+      daemon = requireNonNull(first.thread).isDaemon();
     }
-    engine.driver.start(!threadPerTask || engine.daemon);
+    engine.driver.start(daemon);
   }
 
   @Override
@@ -240,6 +245,7 @@ final class WorkerPool implements Dispatcher {
         locked(
             () -> {
               recruiting = false;
+              workArrived.signal(); // Tasks that came meanwhile counted on this worker.
               return workers.remove(this);
             });
         engine.threads.exited();
@@ -253,7 +259,11 @@ final class WorkerPool implements Dispatcher {
       try {
         while (take()) {
           Thread.interrupted(); // Left over from cancelling the task before.
-          ran = engine.run(requireNonNull(entry), deadline);
+          try {
+            ran = engine.run(requireNonNull(entry), deadline);
+          } catch (Throwable failure) {
+            engine.report(failure);
+          }
         }
       } finally {
         engine.threads.left();

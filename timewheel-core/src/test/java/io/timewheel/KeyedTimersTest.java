@@ -85,7 +85,7 @@ class KeyedTimersTest {
   @Test
   void closingForgetsTheKeys() {
     keys.schedule("secret", Duration.ofSeconds(1));
-    assertThat(timer.stop().toString()).isEqualTo("[timer of sessions]");
+    assertThat(timer.stop()).isEmpty();
     assertThat(keys.size()).isZero();
   }
 

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
 import java.time.Clock;
@@ -12,6 +13,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
@@ -121,6 +123,89 @@ class WheelScheduledExecutorTest {
       exhausted.set(false);
       await().until(() -> runs.get() > 2 && calendarRuns.get() > 2);
     }
+  }
+
+  @Test
+  void closeOnManualTimeCancelsWhatIsDue() {
+    var executor = builder.timeSource(time).buildExecutor();
+    Future<?> due = executor.submit(note);
+    executor.close();
+    assertThat(due).isCancelled();
+    assertThat(executor.isTerminated()).isTrue();
+  }
+
+  @Test
+  void aKeyCannotBePostponedPastAClose() throws Exception {
+    var executor = builder.buildExecutor();
+    var release = new Semaphore(0);
+    var expired = new CompletableFuture<String>();
+    KeyedTimers<String> keys = executor.keyed("keys", expired::complete);
+    executor.execute(release::acquireUninterruptibly);
+    keys.schedule("due", Duration.ZERO);
+    Thread closer = new Thread(executor::close);
+    closer.start();
+    await().until(() -> closer.getState() == Thread.State.WAITING && executor.isShutdown());
+    Throwable refusal = catchThrowable(() -> keys.schedule("due", Duration.ofHours(1)));
+    release.release();
+    closer.join();
+    assertThat(refusal).isInstanceOf(RejectedExecutionException.class);
+    assertThat(expired).isCompletedWithValue("due");
+  }
+
+  @Test
+  void aKeyThatThrowsAtExpiryLeavesTheWorkerAlive() throws Exception {
+    Thread test = Thread.currentThread();
+    record Hostile(Thread owner) {
+      @Override
+      public int hashCode() {
+        return 1 / (Thread.currentThread() == owner ? 1 : 0);
+      }
+
+      @Override
+      public boolean equals(Object other) {
+        return this == other;
+      }
+    }
+    try (var executor = builder.buildExecutor()) {
+      executor.keyed("keys", key -> {}).schedule(new Hostile(test), Duration.ZERO);
+      assertThat(executor.submit(() -> "alive").get()).isEqualTo("alive");
+    }
+    assertThat(reported).isNotEmpty().allMatch(ArithmeticException.class::isInstance);
+  }
+
+  @Test
+  void anIdleWorkerTakesOverFromOneThatFailsToStart() throws Exception {
+    var calls = new AtomicInteger();
+    var fail = new Semaphore(0);
+    var release = new Semaphore(0);
+    ThreadFactory factory =
+        task -> {
+          if (calls.incrementAndGet() == 1) {
+            return new Thread(task);
+          }
+          fail.acquireUninterruptibly();
+          return null;
+        };
+    try (var executor = builder.workers(2).threadFactory(factory).buildExecutor()) {
+      executor.execute(release::acquireUninterruptibly);
+      await().until(release::hasQueuedThreads);
+      new Thread(() -> executor.execute(() -> {})).start();
+      await().until(fail::hasQueuedThreads);
+      release.release();
+      await().until(() -> executor.getCompletedTaskCount() == 2);
+      Future<String> next = executor.submit(() -> "ran");
+      fail.release(100);
+      assertThat(next.get()).isEqualTo("ran");
+    }
+  }
+
+  @Test
+  void runningTheLastTaskByHandEndsAShutdown() throws Exception {
+    var executor = builder.buildExecutor();
+    Future<?> future = executor.schedule(note, 1, HOURS);
+    executor.shutdown();
+    ((Runnable) future).run();
+    assertThat(executor.awaitTermination(10, SECONDS)).isTrue();
   }
 
   @Test

@@ -45,6 +45,10 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
   private volatile @Nullable ErrorPolicies executors;
   private volatile @Nullable TaskDecorator taskDecorator;
   private volatile int maxPoolSize = 1;
+
+  /** Whether someone may hold the executor or a keyed group, so that it cannot be replaced. */
+  private volatile boolean handedOut;
+
   private @Nullable ErrorHandler errorHandler;
   private boolean periodicAfterShutdown;
   private boolean delayedAfterShutdown = true;
@@ -92,6 +96,7 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
    */
   public <K> KeyedTimers<K> keyed(String name, Consumer<? super K> onExpiry) {
     Assert.hasText(name, "The name of a keyed group must not be blank");
+    handedOut = true;
     KeyedTimers<K> group = executors().repeating.keyed(name, onExpiry);
     if (keyedGroups.putIfAbsent(name, group) != null) {
       throw new IllegalArgumentException("There already is a keyed group named '" + name + "'");
@@ -106,11 +111,12 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
     return sizes;
   }
 
-  /** Once tasks have been scheduled, and until shutdown, calling this again does nothing. */
+  /** Once the scheduler is in use, and until shutdown, calling this again does nothing. */
   @Override
   public synchronized void initialize() {
     if (!isInUse()) {
       keyedGroups.clear();
+      handedOut = false;
       super.initialize();
     }
   }
@@ -135,6 +141,7 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
   /** The executor underneath, which also gives a {@link WheelSnapshot}. */
   @Override
   public WheelScheduledExecutor getScheduledExecutor() {
+    handedOut = true;
     return executors().plain;
   }
 
@@ -160,12 +167,12 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
 
   @Override
   public int getPoolSize() {
-    return executors == null ? maxPoolSize : getScheduledExecutor().getPoolSize();
+    return executors == null ? maxPoolSize : executors().plain.getPoolSize();
   }
 
   @Override
   public int getActiveCount() {
-    return executors == null ? 0 : getScheduledExecutor().getActiveCount();
+    return executors == null ? 0 : executors().plain.getActiveCount();
   }
 
   /** Always true, whatever was set. */
@@ -291,22 +298,21 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
 
   private void ifInitialized(Consumer<WheelScheduledExecutor> action) {
     if (executors != null) {
-      action.accept(getScheduledExecutor());
+      action.accept(executors().plain);
     }
   }
 
   private boolean isLive() {
-    return executors != null && !getScheduledExecutor().isShutdown();
+    return executors != null && !executors().plain.isShutdown();
   }
 
   private boolean isInUse() {
-    return isLive()
-        && (!keyedGroups.isEmpty() || getScheduledExecutor().snapshot().totals().scheduled() > 0);
+    return isLive() && (handedOut || executors().plain.snapshot().totals().scheduled() > 0);
   }
 
   /** A setting that is built into the wheel takes effect or is refused; it is never ignored. */
   private synchronized void reconfigure(String setting, Runnable change) {
-    Assert.state(!isInUse(), () -> "'" + setting + "' must be set before anything is scheduled");
+    Assert.state(!isInUse(), () -> "'" + setting + "' must be set before the scheduler is used");
     change.run();
     if (isLive()) {
       initialize();
