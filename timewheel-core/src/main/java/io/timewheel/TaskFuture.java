@@ -35,7 +35,10 @@ class TaskFuture<V extends @Nullable Object> extends Entry implements RunnableSc
   private final boolean callable;
   private volatile byte state;
 
-  /** The running thread, then the result or the failure. */
+  /** The running thread's number. A reference would dirty a card of the collector for each run. */
+  private int runnerNumber;
+
+  /** The running thread if it has no number; then the result or the failure. */
   private @Nullable Object outcome;
 
   private @Nullable Runnable decorated;
@@ -137,7 +140,10 @@ class TaskFuture<V extends @Nullable Object> extends Entry implements RunnableSc
       }
       stripe.cancelLocked(this);
       if (was == RUNNING && mayInterruptIfRunning) {
-        runner = (Thread) outcome;
+        runner =
+            outcome instanceof Thread foreign
+                ? foreign
+                : stripe.engine.threads.numbered(runnerNumber);
       }
       waiters = settleLocked(runner == null ? CANCELLED : INTERRUPTING, null);
     } finally {
@@ -227,6 +233,7 @@ class TaskFuture<V extends @Nullable Object> extends Entry implements RunnableSc
   void onDone() {}
 
   private @Nullable Object begin() {
+    int number = stripe.engine.threads.currentNumber();
     stripe.lock();
     try {
       if (state != WAITING) {
@@ -235,7 +242,10 @@ class TaskFuture<V extends @Nullable Object> extends Entry implements RunnableSc
       if (isHeld()) {
         stripe.fireLocked(this); // Someone who has the future is running it by hand.
       }
-      outcome = Thread.currentThread();
+      runnerNumber = number;
+      if (number == EngineThreads.FOREIGN) {
+        outcome = Thread.currentThread();
+      }
       STATE.setRelease(this, RUNNING);
       return task;
     } finally {
