@@ -1,0 +1,121 @@
+package io.timewheel.bench;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.timewheel.spring.Apps;
+import io.timewheel.spring.TimeWheelScheduler;
+import io.timewheel.spring.autoconfigure.TimeWheelAutoConfiguration;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.autoconfigure.task.TaskExecutionAutoConfiguration;
+import org.springframework.boot.autoconfigure.task.TaskSchedulingAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.task.ThreadPoolTaskSchedulerCustomizer;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.integration.dsl.IntegrationFlow;
+import org.springframework.integration.support.MessageBuilder;
+import org.springframework.messaging.MessageChannel;
+import org.springframework.scheduling.TaskScheduler;
+import org.springframework.scheduling.annotation.EnableScheduling;
+import org.springframework.util.Assert;
+
+/** Whole Spring Boot applications, with and without the starter. */
+final class Applications {
+  private Applications() {}
+
+  @EnableScheduling
+  @ImportAutoConfiguration({
+    TaskExecutionAutoConfiguration.class,
+    TaskSchedulingAutoConfiguration.class
+  })
+  static class Plain {}
+
+  @ImportAutoConfiguration(TimeWheelAutoConfiguration.class)
+  static class WithStarter extends Plain {}
+
+  static class Aggregator {
+    @Bean
+    ThreadPoolTaskSchedulerCustomizer removeOnCancel() {
+      return scheduler -> scheduler.setRemoveOnCancelPolicy(true);
+    }
+
+    @Bean
+    IntegrationFlow orders() {
+      return flow ->
+          flow.aggregate(spec -> spec.releaseStrategy(group -> false).groupTimeout(600_000))
+              .nullChannel();
+    }
+  }
+
+  /** Ten tasks at a fixed rate of 100 ms. A subject other than Spring names its tick. */
+  static void small(String subject, int seconds) throws Exception {
+    boolean spring = subject.equals("Spring");
+    long begin = System.nanoTime();
+    var app =
+        new SpringApplicationBuilder(spring ? Plain.class : WithStarter.class)
+            .run("--timewheel.tick=" + subject.substring(subject.indexOf(' ') + 1));
+    Scenario.figure("start-up, ms", (System.nanoTime() - begin) / 1e6);
+    TaskScheduler scheduler = checked(app, spring);
+
+    Set<Path> others = Machine.threads();
+    Lateness lateness = new Lateness();
+    Duration period = Duration.ofMillis(100);
+    Instant first = Instant.now().plusMillis(500);
+    Instant measured = first.plusSeconds(2);
+    for (int i = 0; i < 10; i++) {
+      Instant[] due = {first.plusNanos(i * 9_913_000L)};
+      scheduler.scheduleAtFixedRate(
+          () -> {
+            if (due[0].isAfter(measured)) {
+              lateness.record(Duration.between(due[0], Instant.now()).toNanos());
+            }
+            due[0] = due[0].plus(period);
+          },
+          due[0],
+          period);
+    }
+    MILLISECONDS.sleep(2500);
+    Set<Path> own = Machine.threads();
+    own.removeAll(others);
+    long before = Machine.threadCpuNanos(own);
+    SECONDS.sleep(seconds);
+    Scenario.figure("scheduler CPU, ms/s", (Machine.threadCpuNanos(own) - before) / 1e6 / seconds);
+    app.close();
+    lateness.print();
+  }
+
+  /** Each message for an open group cancels the group's timeout and schedules a new one. */
+  static void aggregator(String subject, int groups) {
+    boolean spring = subject.equals("Spring");
+    var app = Apps.startWith("integration", Aggregator.class, "timewheel.enabled=" + !spring);
+    checked(app, spring);
+    MessageChannel input = app.getBean("orders.input", MessageChannel.class);
+    IntConsumer send =
+        group -> input.send(MessageBuilder.withPayload("part").setCorrelationId(group).build());
+    SplittableRandom random = new SplittableRandom(1);
+    IntStream.range(0, groups).forEach(send);
+    random.ints(3L * groups, 0, groups).forEach(send);
+    System.gc();
+    long cpu = Machine.cpuNanos();
+    long begin = System.nanoTime();
+    long messages = 5L * groups;
+    random.ints(messages, 0, groups).forEach(send);
+    Scenario.figure("CPU, ns", (double) (Machine.cpuNanos() - cpu) / messages);
+    Scenario.figure("time, ns", (double) (System.nanoTime() - begin) / messages);
+  }
+
+  private static TaskScheduler checked(ApplicationContext app, boolean spring) {
+    TaskScheduler scheduler = app.getBean(TaskScheduler.class);
+    Assert.state(
+        spring != scheduler instanceof TimeWheelScheduler, "The wrong scheduler is in use");
+    return scheduler;
+  }
+}

@@ -1,0 +1,164 @@
+package io.timewheel.bench;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import org.springframework.util.Assert;
+
+/**
+ * Runs the benchmarks, and writes {@code results.md} and {@code chart.svg} to {@code target/bench}.
+ * The arguments are sections to run, or "all"; and "quick", for one short run of each case.
+ */
+public final class Benchmarks {
+  private static final int MILLION = 1_000_000;
+  private static final String CPU = "CPU, ns";
+  private static final List<String> HEADLINE = List.of("churn", "postpone", "fire", "memory");
+  private static final List<String> OURS = List.of("WheelTimer", "TimeWheelScheduler");
+  private static final List<String> SCHEDULERS = List.of("TimeWheelScheduler", "Spring");
+
+  private final List<String> subjects =
+      new ArrayList<>(List.of("WheelTimer", "JDK", "Netty", "Kafka"));
+  private final List<String> metered = new ArrayList<>();
+  private final Map<String, Callable<Table>> sections = new LinkedHashMap<>();
+  private final Launcher run;
+
+  private Benchmarks(boolean quick) {
+    run = new Launcher(quick);
+    if (Runtime.version().feature() >= 25) {
+      subjects.add("ForkJoinPool");
+    }
+    subjects.addAll(SCHEDULERS);
+    metered.addAll(subjects);
+    metered.add(metered.size() - 1, "TimeWheelScheduler+meters");
+
+    sections.put("churn", () -> run.jmh("Churn", "churn", subjects, MILLION, 1, 3));
+    sections.put("postpone", () -> run.jmh("Postpone", "postpone", subjects, MILLION, 1, 3));
+    sections.put("fire", () -> run.scenario("Fire", "fire", metered, MILLION, 3));
+    sections.put("memory", () -> run.scenario("Memory per timer", "memory", subjects, MILLION, 1));
+    sections.put("idle", () -> run.scenario("Idle", "idle", metered, 1, 1));
+    sections.put(
+        "cascade",
+        () ->
+            run.scenario(
+                "Cascade",
+                "cascade",
+                List.of("WheelTimer", "WheelTimer, postponed", "WheelTimer, overflow", "Kafka"),
+                5 * MILLION,
+                2));
+    sections.put(
+        "keyed",
+        () ->
+            run.jmh(
+                "Touching a key",
+                "touch",
+                List.of("KeyedTimers", "Map of Spring futures"),
+                MILLION,
+                1,
+                3));
+    sections.put("producers", this::producers);
+    sections.put("growth", this::growth);
+    sections.put("structures", this::structures);
+    sections.put(
+        "small",
+        () ->
+            run.scenario(
+                "A small application",
+                "small",
+                List.of("Spring", "Tick 1ms", "Tick 100us"),
+                quick ? 2 : 5,
+                3));
+    sections.put(
+        "aggregator",
+        () -> run.scenario("Aggregator, per message", "aggregator", SCHEDULERS, 100_000, 3));
+  }
+
+  public static void main(String[] args) throws Exception {
+    List<String> names = new ArrayList<>(List.of(args));
+    Benchmarks benchmarks = new Benchmarks(names.remove("quick"));
+    Set<String> known = benchmarks.sections.keySet();
+    if (names.remove("all")) {
+      names.addAll(known);
+    }
+    Assert.isTrue(
+        known.containsAll(names), "Unknown section in " + names + ": choose from " + known);
+    benchmarks.run(names.isEmpty() ? HEADLINE : names);
+  }
+
+  private void run(List<String> names) throws Exception {
+    Path directory = Files.createDirectories(Path.of("target", "bench"));
+    String machine =
+        "Java "
+            + Runtime.version().feature()
+            + ", "
+            + Runtime.getRuntime().availableProcessors()
+            + " "
+            + System.getProperty("os.arch")
+            + " cores";
+    StringBuilder report = new StringBuilder("## " + machine + "\n");
+    Map<String, Table> tables = new HashMap<>();
+    for (String name : names) {
+      Table table = sections.get(name).call();
+      tables.put(name, table);
+      System.out.println("\n" + table.toMarkdown());
+      Files.writeString(
+          directory.resolve("results.md"), report.append("\n").append(table.toMarkdown()));
+    }
+    if (names.containsAll(HEADLINE)) {
+      Chart chart = new Chart();
+      chart.add("Schedule + cancel, CPU ns", tables.get("churn").medians(CPU));
+      chart.add("Postpone, CPU ns", tables.get("postpone").medians(CPU));
+      chart.add("Fire, CPU ns", tables.get("fire").medians(CPU));
+      chart.add("Bytes per timer", tables.get("memory").medians("bytes"));
+      Files.writeString(
+          directory.resolve("chart.svg"),
+          chart.toSvg(subjects, "1,000,000 timers pending; " + machine + "; shorter is better"));
+    }
+    System.out.println("Written to " + directory.toAbsolutePath());
+  }
+
+  private Table producers() throws Exception {
+    Table table = new Table("Churn by number of producers, elapsed ns per operation of them all");
+    for (int threads : new int[] {1, 2, 8}) {
+      table.addColumn(
+          "" + threads,
+          run.jmh(threads + " producers", "churn", subjects, MILLION, threads, 1),
+          "time, ns");
+    }
+    return table;
+  }
+
+  private Table growth() throws Exception {
+    Table table = new Table("Growth with the number pending: CPU ns, and bytes per timer");
+    for (int size : new int[] {1000, 100_000, 10 * MILLION}) {
+      String pending = Table.format(size);
+      Table costs = new Table("");
+      costs.addColumn("churn", run.jmh("Churn, " + pending, "churn", subjects, size, 1, 1), CPU);
+      costs.addColumn(
+          "postpone", run.jmh("Postpone, " + pending, "postpone", subjects, size, 1, 1), CPU);
+      costs.addColumn("fire", run.scenario("Fire, " + pending, "fire", OURS, size, 1), CPU);
+      costs.addColumn(
+          "bytes", run.scenario("Memory, " + pending, "memory", OURS, size, 1), "bytes");
+      table.addRows(", " + pending, costs);
+    }
+    return table.sorted(subjects);
+  }
+
+  private Table structures() throws Exception {
+    List<String> structures =
+        List.of("TimingWheel", "Agrona", "PriorityQueue", "TreeMap", "ConcurrentSkipListMap");
+    Table table = new Table("Single-threaded structures, CPU ns");
+    for (String workload : List.of("cancel", "expire")) {
+      for (int size : new int[] {100, MILLION}) {
+        String heading = workload + ", " + Table.format(size);
+        table.addColumn(heading, run.jmh(heading, workload, structures, size, 1, 1), CPU);
+      }
+    }
+    return table;
+  }
+}

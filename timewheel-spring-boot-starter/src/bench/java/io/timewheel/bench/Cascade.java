@@ -1,0 +1,97 @@
+package io.timewheel.bench;
+
+import io.timewheel.TimeSource;
+import io.timewheel.WheelTimer;
+import java.util.Arrays;
+import java.util.SplittableRandom;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+
+/** How late a 1 ms probe gets while one crowded far slot is cascaded. */
+final class Cascade implements Subject.Task {
+  private static final long MILLI = 1_000_000;
+  private static final long SECOND = 1000 * MILLI;
+
+  private final Subject timer;
+  private final long end;
+  private final CountDownLatch finished = new CountDownLatch(1);
+  private long due;
+  private long pausedMillis;
+  private long worst;
+  private long worstUnpaused;
+
+  private Cascade(Subject timer, long end) {
+    this.timer = timer;
+    this.end = end;
+  }
+
+  static void measure(String subject, int count) throws InterruptedException {
+    Cascade probe = subject.equals("Kafka") ? kafka(count) : wheel(subject, count);
+    long paused = Machine.collectorPauseMillis();
+    probe.arm();
+    probe.finished.await();
+    Scenario.figure("max late without pauses, ms", probe.worstUnpaused / 1e6);
+    Scenario.figure("max late, ms", probe.worst / 1e6);
+    Scenario.figure("collector pauses, ms", (double) (Machine.collectorPauseMillis() - paused));
+  }
+
+  /**
+   * Fills a slot that is far off, then moves the clock to 3 s before it opens. That leaves the
+   * driver less time than it would have given itself. The probe runs on a worker.
+   */
+  private static Cascade wheel(String variant, int count) {
+    AtomicLong skipped = new AtomicLong();
+    long origin = System.nanoTime();
+    TimeSource time = () -> System.nanoTime() - origin + skipped.get();
+    Subject timer = new Subject.Wheel(WheelTimer.builder().timeSource(time).build());
+    long opens = (variant.endsWith("overflow") ? 1L << 32 : 4L << 14) * MILLI;
+    Object[] handles = fill(timer, count, () -> opens + 2 * SECOND - time.nanoTime(), 14 * SECOND);
+    if (variant.endsWith("postponed")) {
+      SplittableRandom random = new SplittableRandom(2);
+      for (Object handle : handles) {
+        timer.postpone(handle, NOTHING, opens + Operations.backgroundDelay(random));
+      }
+    }
+    System.gc();
+    skipped.set(opens - 3 * SECOND - time.nanoTime());
+    return new Cascade(timer, System.nanoTime() + 4 * SECOND);
+  }
+
+  /** Kafka's fourth level has slots of 8 s, aligned to the system's monotonic clock. */
+  private static Cascade kafka(int count) {
+    Subject timer = Subject.named("Kafka");
+    long opens = (System.nanoTime() / (8 * SECOND) + 3) * 8 * SECOND;
+    fill(timer, count, () -> opens + 3 * SECOND - System.nanoTime(), 4 * SECOND);
+    System.gc();
+    return new Cascade(timer, opens + 2 * SECOND);
+  }
+
+  private static Object[] fill(Subject timer, int count, LongSupplier firstDelay, long spread) {
+    SplittableRandom random = new SplittableRandom(1);
+    Object[] handles = new Object[count];
+    Arrays.setAll(
+        handles, i -> timer.schedule(NOTHING, firstDelay.getAsLong() + random.nextLong(spread)));
+    return handles;
+  }
+
+  @Override
+  public void run() {
+    long now = System.nanoTime();
+    worst = Math.max(worst, now - due);
+    worstUnpaused =
+        Math.max(
+            worstUnpaused, now - due - (Machine.collectorPauseMillis() - pausedMillis) * MILLI);
+    if (now < end) {
+      arm();
+    } else {
+      finished.countDown();
+    }
+  }
+
+  private void arm() {
+    pausedMillis = Machine.collectorPauseMillis();
+    due = System.nanoTime() + MILLI;
+    timer.schedule(this, MILLI);
+  }
+}

@@ -1,0 +1,104 @@
+package io.timewheel.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.profile.GCProfiler;
+import org.openjdk.jmh.results.IterationResult;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.TimeValue;
+import org.openjdk.jmh.runner.options.VerboseMode;
+import org.springframework.util.Assert;
+
+/**
+ * Runs each case in a JVM of its own and shows progress. Repeats go round the subjects, so that a
+ * slow spell of the machine falls on all of them.
+ */
+record Launcher(boolean quick) {
+  private static final String[] JVM = {"-Xms3g", "-Xmx3g", "-XX:+UseG1GC", "-XX:+AlwaysPreTouch"};
+
+  Table jmh(
+      String title, String benchmark, List<String> subjects, int pending, int threads, int forks)
+      throws RunnerException {
+    Table table = new Table(title);
+    TimeValue iteration = TimeValue.milliseconds(quick ? 400 : 1000);
+    for (int fork = 0; fork < (quick ? 1 : forks); fork++) {
+      for (String subject : subjects) {
+        progress(title, subject);
+        var options =
+            new OptionsBuilder()
+                .include("\\." + benchmark + "$")
+                .param("subject", subject)
+                .param("pending", Integer.toString(pending))
+                .threads(threads)
+                .forks(1)
+                .jvmArgs(JVM)
+                .mode(Mode.Throughput)
+                .timeUnit(NANOSECONDS)
+                .warmupIterations(2)
+                .warmupTime(iteration)
+                .measurementIterations(4)
+                .measurementTime(iteration)
+                .addProfiler(CpuProfiler.class)
+                .addProfiler(GCProfiler.class)
+                .shouldFailOnError(true)
+                .verbosity(VerboseMode.SILENT);
+        var iterations =
+            new Runner(options.build()).runSingle().getAggregatedResult().getIterationResults();
+        // The profilers count the tear-down as part of the last iteration, so that one is left out.
+        for (IterationResult result : List.copyOf(iterations).subList(0, iterations.size() - 1)) {
+          table.add(subject, "CPU, ns", result.getSecondaryResults().get("cpu").getScore());
+          table.add(subject, "time, ns", 1 / result.getPrimaryResult().getScore());
+          table.add(
+              subject,
+              "bytes allocated",
+              Math.rint(result.getSecondaryResults().get("gc.alloc.rate.norm").getScore()));
+        }
+      }
+    }
+    return table;
+  }
+
+  Table scenario(String title, String name, List<String> subjects, int size, int forks)
+      throws IOException, InterruptedException {
+    Table table = new Table(title);
+    for (int fork = 0; fork < (quick ? 1 : forks); fork++) {
+      for (String subject : subjects) {
+        progress(title, subject);
+        List<String> command = new ArrayList<>(List.of(JVM));
+        command.add(0, Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(
+            List.of(
+                "-cp",
+                System.getProperty("java.class.path"),
+                Scenario.class.getName(),
+                name,
+                subject,
+                Integer.toString(size)));
+        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+        Assert.state(process.waitFor() == 0, output);
+        output
+            .lines()
+            .filter(line -> line.startsWith(Scenario.PREFIX))
+            .map(line -> line.split("\t", -1))
+            .forEach(figure -> table.add(subject, figure[1], Double.parseDouble(figure[2])));
+      }
+    }
+    return table;
+  }
+
+  private static void progress(String title, String subject) {
+    System.out.printf(
+        "[%4d s] %s: %s%n",
+        ManagementFactory.getRuntimeMXBean().getUptime() / 1000, title, subject);
+  }
+}
