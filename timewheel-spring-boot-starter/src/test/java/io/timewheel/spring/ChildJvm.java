@@ -45,8 +45,12 @@ public record ChildJvm(Process process, Path log) implements AutoCloseable {
   }
 
   /** Sends SIGKILL. */
+  public void kill() {
+    process.destroyForcibly().onExit().join();
+  }
+
   @Override
   public void close() {
-    process.destroyForcibly().onExit().join();
+    kill();
   }
 }

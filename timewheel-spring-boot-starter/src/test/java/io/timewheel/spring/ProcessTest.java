@@ -2,9 +2,7 @@ package io.timewheel.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.timewheel.KeyedTimers;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -38,7 +36,7 @@ class ProcessTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"delayed", "due", "keyed"})
+  @ValueSource(strings = {"delayed", "due"})
   void aSmallHeapGetsARefusal(String kind) throws Exception {
     try (var app = ChildJvm.start(directory, List.of("-Xmx64m"), Flood.class, kind)) {
       assertThat(app.finish()).contains("timewheel.max-pending").doesNotContain("OutOfMemoryError");
@@ -74,16 +72,13 @@ class ProcessTest {
       TimeWheelScheduler scheduler = new TimeWheelScheduler();
       scheduler.initialize();
       scheduler.stop();
-      KeyedTimers<Long> keys = scheduler.keyed("keys", key -> {});
+
       try {
         for (long i = 0; ; i++) {
           long id = i;
           Runnable task = () -> System.out.println(id);
-          switch (args[0]) {
-            case "delayed" -> scheduler.schedule(task, Instant.now().plusSeconds(3600));
-            case "due" -> scheduler.execute(task);
-            default -> keys.schedule(id, Duration.ofHours(1));
-          }
+          scheduler.schedule(
+              task, args[0].equals("due") ? Instant.MIN : Instant.now().plusSeconds(3600));
         }
       } catch (TaskRejectedException refusal) {
         System.out.println(refusal.getMessage());

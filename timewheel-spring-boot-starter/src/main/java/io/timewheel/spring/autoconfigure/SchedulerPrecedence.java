@@ -7,7 +7,7 @@ import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
-import org.springframework.scheduling.config.TaskManagementConfigUtils;
+import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
 
 /** Settles which bean an unqualified injection gets, and says so if the wheel is not in use. */
 final class SchedulerPrecedence implements BeanFactoryPostProcessor {
@@ -26,11 +26,16 @@ final class SchedulerPrecedence implements BeanFactoryPostProcessor {
         factory.setAutowireCandidateResolver(
             new NotAnExecutorResolver(factory.getAutowireCandidateResolver()));
       }
-    } else if (!beans.containsBean(
-        TaskManagementConfigUtils.SCHEDULED_ANNOTATION_PROCESSOR_BEAN_NAME)) {
+    } else if (!isSchedulingEnabled(beans)) {
       // Boot adds no scheduler here, so an Executor that was unambiguous must stay so.
       beans.getBeanDefinition(SchedulerConfiguration.BEAN_NAME).setFallback(true);
     }
+  }
+
+  /** By type, because the processor's bean name differs between Spring 6 and 7. */
+  private static boolean isSchedulingEnabled(ConfigurableListableBeanFactory beans) {
+    return beans.getBeanNamesForType(ScheduledAnnotationBeanPostProcessor.class, true, false).length
+        > 0;
   }
 
   private static void explainAbsence(ConfigurableListableBeanFactory beans) {
