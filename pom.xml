@@ -13,6 +13,7 @@
   <modules>
     <module>timewheel-core</module>
     <module>timewheel-spring-boot-starter</module>
+    <module>sample-app</module>
   </modules>
 
   <properties>
@@ -34,6 +35,11 @@
         <version>${spring-boot.version}</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>com.github.kagkarlsson</groupId>
+        <artifactId>db-scheduler</artifactId>
+        <version>16.7.1</version>
       </dependency>
     </dependencies>
   </dependencyManagement>

@@ -1,5 +1,6 @@
 package io.timewheel.bench;
 
+import io.timewheel.spring.durable.Databases;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -76,6 +77,17 @@ public final class Benchmarks {
     sections.put(
         "aggregator",
         () -> run.scenario("Aggregator, per message", "aggregator", SCHEDULERS, 100_000, 3));
+    if (System.getenv(Databases.POSTGRES) != null) {
+      sections.put(
+          "durable",
+          () ->
+              run.scenario(
+                  "Durable timers on PostgreSQL",
+                  "durable",
+                  List.of("DurableTimers", "db-scheduler, poll 10s", "db-scheduler, poll 100ms"),
+                  quick ? 5 : 10,
+                  2));
+    }
   }
 
   public static void main(String[] args) throws Exception {

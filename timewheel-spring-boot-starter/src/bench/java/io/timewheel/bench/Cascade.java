@@ -29,7 +29,6 @@ final class Cascade implements Subject.Task {
   static void measure(String subject, int count) throws InterruptedException {
     Cascade probe = subject.equals("Kafka") ? kafka(count) : wheel(subject, count);
     long paused = Machine.collectorPauseMillis();
-    probe.arm();
     probe.finished.await();
     Scenario.figure("max late without pauses, ms", probe.worstUnpaused / 1e6);
     Scenario.figure("max late, ms", probe.worst / 1e6);
@@ -54,8 +53,10 @@ final class Cascade implements Subject.Task {
       }
     }
     System.gc();
+    // The probe starts first, because only a driver that wakes can see the clock move.
+    Cascade probe = new Cascade(timer, System.nanoTime() + 4 * SECOND).arm();
     skipped.set(opens - 3 * SECOND - time.nanoTime());
-    return new Cascade(timer, System.nanoTime() + 4 * SECOND);
+    return probe;
   }
 
   /** Kafka's fourth level has slots of 8 s, aligned to the system's monotonic clock. */
@@ -64,7 +65,7 @@ final class Cascade implements Subject.Task {
     long opens = (System.nanoTime() / (8 * SECOND) + 3) * 8 * SECOND;
     fill(timer, count, () -> opens + 3 * SECOND - System.nanoTime(), 4 * SECOND);
     System.gc();
-    return new Cascade(timer, opens + 2 * SECOND);
+    return new Cascade(timer, opens + 2 * SECOND).arm();
   }
 
   private static Object[] fill(Subject timer, int count, LongSupplier firstDelay, long spread) {
@@ -89,9 +90,10 @@ final class Cascade implements Subject.Task {
     }
   }
 
-  private void arm() {
+  private Cascade arm() {
     pausedMillis = Machine.collectorPauseMillis();
     due = System.nanoTime() + MILLI;
     timer.schedule(this, MILLI);
+    return this;
   }
 }

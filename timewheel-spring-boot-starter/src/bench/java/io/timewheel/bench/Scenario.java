@@ -19,6 +19,7 @@ public final class Scenario {
         case "cascade" -> Cascade.measure(subject, size);
         case "small" -> Applications.small(subject, size);
         case "aggregator" -> Applications.aggregator(subject, size);
+        case "durable" -> new Durable(subject).measure(size);
         default -> throw new IllegalArgumentException("Unknown scenario " + args[0]);
       }
       System.exit(0);

@@ -2,10 +2,12 @@ package io.timewheel.spring.actuate;
 
 import io.timewheel.TimerSample;
 import io.timewheel.spring.TimeWheelScheduler;
+import io.timewheel.spring.durable.DurableTimers;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
@@ -20,10 +22,12 @@ public class TimeWheelEndpoint {
   private static final int SAMPLE_SIZE = 50;
 
   private final ListableBeanFactory beans;
+  private final DurableCounts durable;
 
   /** Creates an endpoint for the schedulers among these beans. */
   public TimeWheelEndpoint(ListableBeanFactory beans) {
     this.beans = beans;
+    this.durable = new DurableCounts(beans);
   }
 
   /** The counts of every occupied slot, at a cost that does not depend on the number of timers. */
@@ -32,7 +36,7 @@ public class TimeWheelEndpoint {
     Map<String, SchedulerReport> reports = new TreeMap<>();
     schedulers(beans)
         .forEach((name, scheduler) -> reports.put(name, SchedulerReport.of(scheduler)));
-    return new Report(reports);
+    return new Report(reports, durable.get());
   }
 
   /** Up to fifty of the timers in one slot. */
@@ -67,8 +71,15 @@ public class TimeWheelEndpoint {
     return new InvalidEndpointRequestException("No such slot", reason);
   }
 
-  /** The endpoint's main reply, by bean name. */
-  public record Report(Map<String, SchedulerReport> schedulers) implements OperationResponseBody {}
+  /**
+   * The endpoint's main reply.
+   *
+   * @param schedulers by bean name
+   * @param durable null if durable timers are not set up, or their database does not answer
+   */
+  public record Report(
+      Map<String, SchedulerReport> schedulers, DurableTimers.@Nullable Counts durable)
+      implements OperationResponseBody {}
 
   /** One slot: how many timers it holds, and some of them. */
   public record SlotReport(String level, int index, long pending, List<TimerReport> timers)

@@ -14,8 +14,10 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import io.timewheel.WheelSnapshot;
 import io.timewheel.WheelSnapshot.Totals;
 import io.timewheel.spring.TimeWheelScheduler;
+import io.timewheel.spring.durable.DurableTimers;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -42,6 +44,30 @@ public class TimeWheelMetrics implements MeterBinder {
               meters.bindWheel();
               meters.bindExecutor();
             });
+    if (beans.getBeanNamesForType(DurableTimers.class).length > 0) {
+      bindDurable(registry, new DurableCounts(beans));
+    }
+  }
+
+  private static void bindDurable(MeterRegistry registry, DurableCounts counts) {
+    Map<String, ToLongFunction<DurableTimers.Counts>> gauges =
+        Map.of(
+            "pending",
+            DurableTimers.Counts::pending,
+            "overdue",
+            DurableTimers.Counts::overdue,
+            "parked",
+            DurableTimers.Counts::parked);
+    gauges.forEach(
+        (name, count) ->
+            Gauge.builder(
+                    "timewheel.durable." + name,
+                    () -> {
+                      DurableTimers.Counts now = counts.get();
+                      return now == null ? Double.NaN : (double) count.applyAsLong(now);
+                    })
+                .description("Durable timers of all instances that are " + name)
+                .register(registry));
   }
 
   private record Meters(MeterRegistry registry, TimeWheelScheduler scheduler, Tags tags) {

@@ -1,0 +1,178 @@
+package io.timewheel.bench;
+
+import static java.util.concurrent.TimeUnit.MINUTES;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.github.kagkarlsson.scheduler.Scheduler;
+import com.github.kagkarlsson.scheduler.SchedulerClient;
+import com.github.kagkarlsson.scheduler.task.helper.OneTimeTask;
+import com.github.kagkarlsson.scheduler.task.helper.Tasks;
+import io.timewheel.spring.Apps;
+import io.timewheel.spring.durable.Databases;
+import io.timewheel.spring.durable.DurableHandler;
+import io.timewheel.spring.durable.DurableTimers;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.UUID;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import javax.sql.DataSource;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.boot.convert.DurationStyle;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Import;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.util.Assert;
+
+/**
+ * Durable timers beside plain db-scheduler, both with eight threads and lock-and-fetch polling.
+ * Timers are set by another application context, so the instance under test is not told of them.
+ */
+final class Durable {
+  private static final int PER_SECOND = 200;
+  private static final int BACKLOG = 20_000;
+  private static final AtomicLong statements = new AtomicLong();
+  private static volatile LongConsumer onRun = dueMicros -> {};
+
+  private final ConfigurableApplicationContext producer;
+  private final Consumer<Instant> schedule;
+  private final Supplier<AutoCloseable> instances;
+  private double throughput;
+
+  /** Both take a connection from the pool for each statement. */
+  static class Counting implements BeanPostProcessor {
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+      return !(bean instanceof DataSource pool)
+          ? bean
+          : new DelegatingDataSource(pool) {
+            @Override
+            public Connection getConnection() throws SQLException {
+              statements.incrementAndGet();
+              return super.getConnection();
+            }
+          };
+    }
+  }
+
+  @Import(Counting.class)
+  static class Bare {}
+
+  static class Handling extends Bare {
+    @DurableHandler("job")
+    void handle(String key, long dueMicros) {
+      onRun.accept(dueMicros);
+    }
+  }
+
+  Durable(String subject) {
+    String[] database = Databases.with(Databases.postgres());
+    producer = Apps.startWith("datasource", Bare.class, database);
+    if (subject.equals("DurableTimers")) {
+      DurableTimers timers = producer.getBean(DurableTimers.class);
+      schedule = due -> timers.schedule("job", UUID.randomUUID().toString(), due, micros(due));
+      instances = () -> Apps.startWith("datasource", Handling.class, database);
+      return;
+    }
+    // The columns are ours; the indexes are those that db-scheduler's own schema has.
+    producer
+        .getBean(JdbcTemplate.class)
+        .execute(
+            "create table scheduled_tasks (like timewheel_timers, primary key (task_name, task_instance));"
+                + " alter table scheduled_tasks drop state, alter consecutive_failures drop not null;"
+                + " create index on scheduled_tasks (execution_time); create index on scheduled_tasks (last_heartbeat)");
+    OneTimeTask<Long> task =
+        Tasks.oneTime("job", Long.class)
+            .execute((instance, context) -> onRun.accept(instance.getData()));
+    SchedulerClient client =
+        SchedulerClient.Builder.create(
+                new TransactionAwareDataSourceProxy(producer.getBean(DataSource.class)), task)
+            .build();
+    schedule =
+        due ->
+            client.scheduleIfNotExists(
+                task.instance(UUID.randomUUID().toString(), micros(due)), due);
+    Duration poll = DurationStyle.detectAndParse(subject.substring(subject.lastIndexOf(' ') + 1));
+    instances =
+        () -> {
+          var app = Apps.startWith("datasource", Bare.class, database);
+          Scheduler engine =
+              Scheduler.create(app.getBean(DataSource.class), task)
+                  .threads(8)
+                  .pollingInterval(poll)
+                  .pollUsingLockAndFetch(0.5, 1.0)
+                  .build();
+          engine.start();
+          return engine::stop;
+        };
+  }
+
+  void measure(int seconds) throws Exception {
+    drain().close();
+    AutoCloseable instance = drain();
+    Scenario.figure("timers/s", throughput);
+    lateness(seconds);
+    SECONDS.sleep(2);
+    long before = statements.get();
+    SECONDS.sleep(seconds);
+    Scenario.figure("idle queries/s", (double) (statements.get() - before) / seconds);
+    instance.close();
+  }
+
+  /** Starts an instance on a backlog, and times it from the first delivery to the last. */
+  private AutoCloseable drain() throws InterruptedException {
+    Instant due = Instant.now();
+    producer
+        .getBean(TransactionTemplate.class)
+        .executeWithoutResult(
+            status ->
+                IntStream.range(0, BACKLOG).forEach(i -> schedule.accept(due.minusMillis(i))));
+    producer.getBean(JdbcTemplate.class).execute("vacuum analyze");
+    AtomicLong first = new AtomicLong();
+    CountDownLatch left = new CountDownLatch(BACKLOG);
+    onRun =
+        dueMicros -> {
+          first.compareAndSet(0, System.nanoTime());
+          left.countDown();
+        };
+    AutoCloseable instance = instances.get();
+    Assert.state(left.await(5, MINUTES), "Timers were lost");
+    throughput = BACKLOG * 1e9 / (System.nanoTime() - first.get());
+    return instance;
+  }
+
+  private void lateness(int seconds) throws InterruptedException {
+    Lateness lateness = new Lateness();
+    CountDownLatch left = new CountDownLatch(seconds * PER_SECOND);
+    onRun =
+        dueMicros -> {
+          long late = (micros(Instant.now()) - dueMicros) * 1000;
+          synchronized (lateness) {
+            lateness.record(late);
+          }
+          left.countDown();
+        };
+    long start = System.nanoTime();
+    for (int i = 0; i < seconds * PER_SECOND; i++) {
+      NANOSECONDS.sleep(start + SECONDS.toNanos(i) / PER_SECOND - System.nanoTime());
+      schedule.accept(Instant.now().plusSeconds(2));
+    }
+    Assert.state(left.await(1, MINUTES), "Timers were lost");
+    lateness.print();
+  }
+
+  private static long micros(Instant time) {
+    return ChronoUnit.MICROS.between(Instant.EPOCH, time);
+  }
+}

@@ -1,0 +1,29 @@
+package io.timewheel.spring.durable;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+import org.springframework.aot.hint.annotation.Reflective;
+
+/**
+ * Marks the bean method that handles the {@link DurableTimers} of a name. It returns {@code void}
+ * and takes the key, and optionally the payload as any type that Jackson can read:
+ *
+ * <pre>{@code
+ * @DurableHandler("reminder")
+ * void remind(String key, Reminder payload) {}
+ * }</pre>
+ *
+ * <p>Returning completes the timer and throwing retries it. After a crash the method can be called
+ * again for the same timer, so it must be idempotent. It may be {@code @Transactional}.
+ */
+@Target(ElementType.METHOD)
+@Retention(RetentionPolicy.RUNTIME)
+@Documented
+@Reflective
+public @interface DurableHandler {
+  /** The name that timers are scheduled under. One method handles each name. */
+  String value();
+}
