@@ -49,9 +49,15 @@ public final class Benchmarks {
             run.scenario(
                 "Cascade",
                 "cascade",
-                List.of("WheelTimer", "WheelTimer, postponed", "WheelTimer, overflow", "Kafka"),
+                List.of(
+                    "empty wheel",
+                    "far2",
+                    "far2, postponed",
+                    "far1, postponed",
+                    "overflow",
+                    "Kafka"),
                 5 * MILLION,
-                2));
+                3));
     sections.put(
         "keyed",
         () ->

@@ -37,15 +37,20 @@ final class Cascade implements Subject.Task {
 
   /**
    * Fills a slot that is far off, then moves the clock to 3 s before it opens. That leaves the
-   * driver less time than it would have given itself. The probe runs on a worker.
+   * driver no more time than it would have given itself. The probe runs on a worker.
    */
   private static Cascade wheel(String variant, int count) {
     AtomicLong skipped = new AtomicLong();
     long origin = System.nanoTime();
     TimeSource time = () -> System.nanoTime() - origin + skipped.get();
     Subject timer = new Subject.Wheel(WheelTimer.builder().timeSource(time).build());
-    long opens = (variant.endsWith("overflow") ? 1L << 32 : 4L << 14) * MILLI;
-    Object[] handles = fill(timer, count, () -> opens + 2 * SECOND - time.nanoTime(), 14 * SECOND);
+    boolean small = variant.contains("far1");
+    long opens = (variant.contains("overflow") ? 1L << 32 : small ? 60L << 8 : 4L << 14) * MILLI;
+    long margin = small ? 10 * MILLI : 2 * SECOND;
+    int filed = variant.contains("empty") ? 0 : count;
+    Object[] handles =
+        fill(
+            timer, filed, () -> opens + margin - time.nanoTime(), small ? 50 * MILLI : 14 * SECOND);
     if (variant.endsWith("postponed")) {
       SplittableRandom random = new SplittableRandom(2);
       for (Object handle : handles) {

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.apache.commons.logging.Log;
@@ -27,6 +28,7 @@ final class Delivery {
   private final Map<String, Handlers.Handler> handlers;
   private final DurableSettings settings;
   private final Waker waker;
+  private final AtomicInteger running = new AtomicInteger();
   private final Set<String> unknownNames = ConcurrentHashMap.newKeySet();
 
   Delivery(
@@ -42,8 +44,21 @@ final class Delivery {
 
   /** Runs the handler, and returns the step that records the outcome. */
   Runnable deliver(Execution claim, byte[] payload, BooleanSupplier shuttingDown) {
-    Runnable outcome = attempt(claim, payload, shuttingDown);
-    return () -> record(outcome, shuttingDown);
+    Runnable outcome;
+    int others;
+    running.incrementAndGet();
+    try {
+      outcome = attempt(claim, payload, shuttingDown);
+    } finally {
+      others = running.decrementAndGet();
+    }
+    return () -> {
+      record(outcome, shuttingDown);
+      // The engine refills only when half its threads are free, which slow handlers can prevent.
+      if (others > settings.threads() / 2) {
+        waker.wakeAt(Instant.now());
+      }
+    };
   }
 
   /**

@@ -93,11 +93,8 @@ final class Engine extends Scheduler {
     var repository =
         new JdbcTaskRepository(
             dataSource, true, sql, TimerTable.NAME, tasks, HOST, new Bytes(), false, CLOCK);
-    // Claims no more than there are threads, since a claim that waits in a queue gets no heartbeat;
-    // and refills as soon as one is free, so that slow handlers hold up no others.
-    var lockAndFetch =
-        new PollingStrategyConfig(
-            PollingStrategyConfig.Type.LOCK_AND_FETCH, 1 - 0.5 / threads, 1.0);
+    // Claims no more than there are threads, since a claim that waits in a queue gets no heartbeat.
+    var lockAndFetch = PollingStrategyConfig.DEFAULT_SELECT_FOR_UPDATE;
     return new Engine(
         repository,
         tasks,

@@ -21,6 +21,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
@@ -254,6 +255,21 @@ class DurableTimersTest {
       assertThat(next().payload()).isEqualTo(parcel("moved"));
       awaitCounts(0, 0);
       assertThat(recipient.calls).isEmpty();
+    }
+
+    @Test
+    void slowHandlersHoldUpNoOthers() throws Exception {
+      List<Semaphore> slow = new ArrayList<>();
+      for (int i = 0; i < 7; i++) {
+        slow.add(running("slow" + i, false));
+      }
+      try {
+        transaction.executeWithoutResult(
+            status -> IntStream.range(0, 60).forEach(i -> now("quick" + i, "")));
+        await().atMost(Duration.ofSeconds(20)).until(() -> recipient.calls.size() == 60);
+      } finally {
+        slow.forEach(Semaphore::release);
+      }
     }
 
     @Test
