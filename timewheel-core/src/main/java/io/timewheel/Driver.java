@@ -86,6 +86,7 @@ final class Driver implements Runnable {
     long due = nextDueTick();
     if (due <= now || batch.size() > 0) {
       collect(Math.min(due, now));
+      yieldBeforeDraining(now);
     }
     boolean worked = due <= now || drainAhead(now);
     if (engine.dispatcher.needsDriver()) {
@@ -100,10 +101,7 @@ final class Driver implements Runnable {
   long planSleep() {
     signalled = false;
     sleepingUntil = NEVER;
-    long next = engine.dispatcher.needsDriver() ? 0 : nextDueTick();
-    for (Stripe stripe : engine.stripes) {
-      next = Math.min(next, stripe.drainTick);
-    }
+    long next = engine.dispatcher.needsDriver() ? 0 : Math.min(nextDueTick(), nextDrainTick());
     for (Alarm alarm : alarms) {
       next = Math.min(next, alarm.tick());
     }
@@ -144,6 +142,22 @@ final class Driver implements Runnable {
       if (alarm.isSet() && alarm.tick() <= now) {
         alarm.ring();
       }
+    }
+  }
+
+  private long nextDrainTick() {
+    long next = NEVER;
+    for (Stripe stripe : engine.stripes) {
+      next = Math.min(next, stripe.drainTick);
+    }
+    return next;
+  }
+
+  /** The worker just woken may be queued on this core, in the belief that the driver will sleep. */
+  @SuppressWarnings("ThreadPriorityCheck")
+  private void yieldBeforeDraining(long now) {
+    if (nextDrainTick() <= now && !engine.dispatcher.needsDriver()) {
+      Thread.yield();
     }
   }
 

@@ -17,6 +17,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -78,6 +79,31 @@ class TimerThreadsTest {
           },
           1,
           MILLISECONDS);
+      assertThat(ran.await(10, SECONDS)).isTrue();
+    }
+  }
+
+  @Test
+  void aPermitUsedUpBetweenPlanningAndParkingLosesNoWakeUp() throws Exception {
+    var ran = new CountDownLatch(1);
+    var self = new AtomicReference<WheelTimer>();
+    // The driver's last act before parking is to read the clock.
+    TimeSource meddling =
+        () -> {
+          WheelTimer timer = self.get();
+          if (timer != null
+              && Thread.currentThread().getName().endsWith("driver")
+              && timer.engine.driver.sleepingUntil > 60_000
+              && timer.engine.driver.sleepingUntil != Geometry.NEVER
+              && self.compareAndSet(timer, null)) {
+            timer.schedule(ran::countDown, 1, MILLISECONDS);
+            LockSupport.park();
+          }
+          return System.nanoTime();
+        };
+    try (WheelTimer timer = builder.timeSource(meddling).build()) {
+      self.set(timer);
+      timer.schedule(() -> {}, 1, HOURS);
       assertThat(ran.await(10, SECONDS)).isTrue();
     }
   }
