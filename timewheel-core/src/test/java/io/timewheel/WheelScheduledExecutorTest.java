@@ -290,9 +290,9 @@ class WheelScheduledExecutorTest {
               time.clock(),
               true);
       Driver driver = executor.engine.driver;
-      await().until(() -> driver.sleepingUntil <= 60_000 && driver.sleepingUntil > 0);
+      long wakeTick = await().until(() -> driver.sleepingUntil, tick -> tick > 0 && tick <= 60_000);
       time.stepWallClock(Duration.ofDays(1));
-      time.stall(Duration.ofMillis(driver.sleepingUntil));
+      time.stall(Duration.ofMillis(wakeTick));
       driver.wakeBy(0);
       await().until(() -> runs.get() == 1);
       assertThat(daily.cancel(false)).isTrue();

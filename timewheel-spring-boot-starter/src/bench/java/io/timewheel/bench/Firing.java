@@ -16,6 +16,8 @@ final class Firing {
   private static final long SPACING_NANOS = 2000;
   private static final int MILLION = 1_000_000;
 
+  static volatile boolean warmingUp;
+
   private final Lateness lateness = new Lateness();
   private final Semaphore finished = new Semaphore(0);
   private long cpuNanos;
@@ -26,9 +28,11 @@ final class Firing {
 
   static void measure(String subject, int count) throws Exception {
     // Two warm-ups: the first one's start and end throw compiled code away.
+    warmingUp = true;
     for (int i = 0; i < 2; i++) {
       new Firing().run(subject, Math.min(count, MILLION / 2), MILLION / 4);
     }
+    warmingUp = false;
     Firing firing = new Firing();
     firing.run(subject, count, MILLION / 2);
     Scenario.figure("CPU, ns", (double) firing.cpuNanos / firing.fired);

@@ -73,17 +73,19 @@ interface Subject {
     return new Service(pool);
   }
 
-  /** Binds the meters, and has Prometheus scrape them once a second until shutdown. */
+  /**
+   * Binds the meters, and has Prometheus scrape them once a second until shutdown. Warm-up rounds
+   * scrape faster, or compiling their code would be counted as the cost of firing.
+   */
   private static TimeWheelScheduler scraped(TimeWheelScheduler scheduler) {
     var registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    new TimeWheelMetrics(new StaticListableBeanFactory(Map.of("bench", scheduler)))
-        .bindTo(registry);
-    registry.scrape();
+    new TimeWheelMetrics(new StaticListableBeanFactory(Map.of("bench", scheduler))).bindTo(registry);
+    boolean warmingUp = Firing.warmingUp;
     new Thread(
             () -> {
               while (!scheduler.getScheduledExecutor().isShutdown()) {
                 registry.scrape();
-                LockSupport.parkNanos(SECONDS.toNanos(1));
+                LockSupport.parkNanos(MILLISECONDS.toNanos(warmingUp ? 1 : 1000));
               }
             },
             "scraper")
