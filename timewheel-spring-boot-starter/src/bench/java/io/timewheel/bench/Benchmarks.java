@@ -41,8 +41,15 @@ public final class Benchmarks {
     sections.put("churn", () -> run.jmh("Churn", "churn", subjects, MILLION, 1, 3));
     sections.put("postpone", () -> run.jmh("Postpone", "postpone", subjects, MILLION, 1, 3));
     sections.put("fire", () -> run.scenario("Fire", "fire", subjects, MILLION, 3));
-    sections.put("meters", () -> run.scenario("Fire, with a scrape every second", "fire",
-        List.of("TimeWheelScheduler", "TimeWheelScheduler+meters"), MILLION, 5));
+    sections.put(
+        "meters",
+        () ->
+            run.scenario(
+                "Fire, with a scrape every second",
+                "fire",
+                List.of("TimeWheelScheduler", "TimeWheelScheduler+meters"),
+                MILLION,
+                5));
     sections.put("memory", () -> run.scenario("Memory per timer", "memory", subjects, MILLION, 1));
     sections.put("idle", () -> run.scenario("Idle", "idle", metered, 1, 1));
     sections.put(

@@ -2,7 +2,6 @@ package io.timewheel.bench;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
@@ -79,7 +78,8 @@ interface Subject {
    */
   private static TimeWheelScheduler scraped(TimeWheelScheduler scheduler) {
     var registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    new TimeWheelMetrics(new StaticListableBeanFactory(Map.of("bench", scheduler))).bindTo(registry);
+    new TimeWheelMetrics(new StaticListableBeanFactory(Map.of("bench", scheduler)))
+        .bindTo(registry);
     boolean warmingUp = Firing.warmingUp;
     new Thread(
             () -> {
