@@ -25,7 +25,9 @@ final class VirtualThreadSettings extends SimpleAsyncTaskScheduler {
     scheduler.setVirtualThreads(true);
     scheduler.setThreadPerTask(true);
     scheduler.setPoolSize(Integer.MAX_VALUE);
-    builder.configure(new VirtualThreadSettings(scheduler));
+    VirtualThreadSettings settings = new VirtualThreadSettings(scheduler);
+    settings.setTaskTerminationTimeout(0); // In this mode, awaiting termination takes a period.
+    builder.configure(settings);
   }
 
   @Override

@@ -320,6 +320,20 @@ class TimeWheelAutoConfigurationTest {
             });
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"", "1h"})
+  @EnabledForJreRange(min = JRE.JAVA_21)
+  void withVirtualThreadsShutdownAwaitsNoPendingTimer(String period) {
+    List<Future<?>> pending = new ArrayList<>();
+    runner
+        .withPropertyValues(
+            "spring.threads.virtual.enabled=true",
+            "spring.task.scheduling.shutdown.await-termination=true",
+            "spring.task.scheduling.shutdown.await-termination-period=" + period)
+        .run(context -> pending.add(scheduler(context).schedule(() -> {}, Instant.MAX)));
+    assertThat(pending.get(0)).isCancelled();
+  }
+
   @Test
   @EnabledForJreRange(max = JRE.JAVA_20)
   void virtualThreadsAreIgnoredBeforeJava21() {
