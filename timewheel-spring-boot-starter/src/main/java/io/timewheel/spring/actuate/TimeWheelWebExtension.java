@@ -42,13 +42,16 @@ public class TimeWheelWebExtension {
   /** As {@link TimeWheelEndpoint#slot}, with 404 for an unknown scheduler, level or slot. */
   @ReadOperation
   public WebEndpointResponse<OperationResponseBody> slot(
-      @Selector String scheduler, @Selector String level, @Selector int slot) {
+      @Selector String scheduler, @Selector String level, @Selector String slot) {
+    String reason;
     try {
-      return new WebEndpointResponse<>(endpoint.slot(scheduler, level, slot));
+      return new WebEndpointResponse<>(endpoint.slot(scheduler, level, Integer.parseInt(slot)));
     } catch (InvalidEndpointRequestException e) {
-      return new WebEndpointResponse<>(
-          new NotFound(e.getReason()), WebEndpointResponse.STATUS_NOT_FOUND);
+      reason = e.getReason();
+    } catch (NumberFormatException e) {
+      reason = "Unknown slot '" + slot + "': a slot is a number";
     }
+    return new WebEndpointResponse<>(new NotFound(reason), WebEndpointResponse.STATUS_NOT_FOUND);
   }
 
   /** Why there is no such slot. */

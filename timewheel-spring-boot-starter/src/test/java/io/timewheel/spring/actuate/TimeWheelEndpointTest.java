@@ -187,12 +187,13 @@ class TimeWheelEndpointTest {
             "nobody/near/0",
             "taskScheduler/far5/0",
             "taskScheduler/far1/64",
-            "taskScheduler/near/-1")) {
+            "taskScheduler/near/-1",
+            "taskScheduler/near/x")) {
       HttpResponse<String> reply = Apps.get(app, base + unknown);
       assertThat(reply.statusCode()).isEqualTo(404);
       assertThat(reply.body()).contains("Unknown");
     }
-    assertThat(Apps.get(app, base + "taskScheduler/near/x").statusCode()).isEqualTo(400);
+
     assertThat(Apps.get(app, base + "nobody").statusCode()).isEqualTo(404);
   }
 
