@@ -21,6 +21,7 @@
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.reporting.outputEncoding>UTF-8</project.reporting.outputEncoding>
+    <google-java-format.version>1.28.0</google-java-format.version>
     <spring-boot.version>4.2.0</spring-boot.version>
     <!-- Lets "mvn spring-boot:run" pass over every module but the sample. -->
     <spring-boot.run.skip>true</spring-boot.run.skip>
@@ -184,7 +185,7 @@
               <include>src/**/*.java</include>
             </includes>
             <googleJavaFormat>
-              <version>1.28.0</version>
+              <version>${google-java-format.version}</version>
             </googleJavaFormat>
           </java>
         </configuration>
@@ -200,6 +201,16 @@
   </build>
 
   <profiles>
+    <!-- No one version of the formatter serves both JDK 17 and 25. -->
+    <profile>
+      <id>jdk25</id>
+      <activation>
+        <jdk>[25,)</jdk>
+      </activation>
+      <properties>
+        <google-java-format.version>1.30.0</google-java-format.version>
+      </properties>
+    </profile>
     <profile>
       <id>bench</id>
       <properties>
