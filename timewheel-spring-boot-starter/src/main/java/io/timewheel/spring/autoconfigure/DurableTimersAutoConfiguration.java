@@ -5,7 +5,6 @@ import io.timewheel.spring.durable.DatabaseTimers;
 import io.timewheel.spring.durable.DurableSettings;
 import io.timewheel.spring.durable.DurableTimers;
 import io.timewheel.spring.durable.PayloadCodec;
-import java.time.Duration;
 import java.util.List;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -17,8 +16,8 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnSingleCandidate;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.jdbc.init.DataSourceScriptDatabaseInitializer;
-import org.springframework.boot.sql.init.DatabaseInitializationMode;
 import org.springframework.boot.sql.init.DatabaseInitializationSettings;
 import org.springframework.boot.sql.init.dependency.DatabaseInitializationDependencyConfigurer;
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
@@ -26,7 +25,6 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportRuntimeHints;
-import org.springframework.core.env.Environment;
 import org.springframework.jdbc.core.JdbcTemplate;
 
 /**
@@ -46,7 +44,9 @@ import org.springframework.jdbc.core.JdbcTemplate;
   DataSourceScriptDatabaseInitializer.class
 })
 @ConditionalOnSingleCandidate(DataSource.class)
+@EnableConfigurationProperties(DurableProperties.class)
 @Import({
+  AllowedValuesConfiguration.class,
   PayloadCodecs.Jackson3.class,
   PayloadCodecs.Jackson2.class,
   DatabaseInitializationDependencyConfigurer.class
@@ -62,47 +62,20 @@ public final class DurableTimersAutoConfiguration {
   DatabaseTimers durableTimers(
       DataSource dataSource,
       PayloadCodec codec,
-      Environment environment,
+      DurableProperties properties,
       ConfigurableListableBeanFactory beans) {
-    Settings settings = new Settings(environment);
     DurableSettings durable =
         new DurableSettings(
-            settings.get(
-                "timewheel.durable.threads",
-                "a whole number from 1 to 1000",
-                Integer.class,
-                8,
-                n -> n >= 1 && n <= 1000),
-            settings.get(
-                "timewheel.durable.max-attempts",
-                "a whole number of at least 1",
-                Integer.class,
-                15,
-                n -> n >= 1),
-            settings.get(
-                "timewheel.durable.retry-delay",
-                "a duration from 1ms to 10m",
-                Duration.class,
-                Duration.ofSeconds(1),
-                delay ->
-                    delay.compareTo(Duration.ofMillis(1)) >= 0
-                        && delay.compareTo(DurableSettings.MAX_RETRY_DELAY) <= 0));
+            properties.getThreads(), properties.getMaxAttempts(), properties.getRetryDelay());
     return new DatabaseTimers(dataSource, codec, durable, beans);
   }
 
   @Bean
   DataSourceScriptDatabaseInitializer durableTimersSchemaInitializer(
-      DataSource dataSource, Environment environment) {
+      DataSource dataSource, DurableProperties properties) {
     DatabaseInitializationSettings schema = new DatabaseInitializationSettings();
     schema.setSchemaLocations(List.of("classpath:" + DatabaseTimers.SCHEMA));
-    schema.setMode(
-        new Settings(environment)
-            .get(
-                "timewheel.durable.initialize-schema",
-                "always, embedded or never",
-                DatabaseInitializationMode.class,
-                DatabaseInitializationMode.EMBEDDED,
-                mode -> true));
+    schema.setMode(properties.getInitializeSchema());
     // Instances that start together race to create the table. That it exists is checked afterwards.
     schema.setContinueOnError(true);
     return new DataSourceScriptDatabaseInitializer(dataSource, schema);

@@ -1,7 +1,10 @@
 package io.timewheel.spring.autoconfigure;
 
+import static java.util.Objects.requireNonNull;
+
 import org.springframework.boot.autoconfigure.condition.ConditionOutcome;
 import org.springframework.boot.autoconfigure.condition.SpringBootCondition;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 
@@ -14,7 +17,15 @@ class OnEnabledCondition extends SpringBootCondition {
   @Override
   public ConditionOutcome getMatchOutcome(
       ConditionContext context, AnnotatedTypeMetadata metadata) {
-    boolean enabled = new Settings(context.getEnvironment()).isOn(property(), true);
+    String text =
+        requireNonNull(
+                Binder.get(context.getEnvironment()).bind(property(), String.class).orElse(""))
+            .strip();
+    Boolean enabled =
+        text.isEmpty() ? Boolean.TRUE : AllowedValues.convertOrNull(text, Boolean.class);
+    if (enabled == null) {
+      throw AllowedValues.invalid(property(), text, "true or false");
+    }
     return new ConditionOutcome(enabled, property() + " is " + enabled);
   }
 

@@ -1,11 +1,10 @@
 package io.timewheel.spring.autoconfigure;
 
-import io.timewheel.MissedRuns;
 import io.timewheel.spring.TimeWheelScheduler;
-import java.time.Duration;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.LazyInitializationExcludeFilter;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.task.SimpleAsyncTaskSchedulerBuilder;
 import org.springframework.boot.task.ThreadPoolTaskSchedulerBuilder;
 import org.springframework.context.annotation.Bean;
@@ -29,37 +28,29 @@ final class SchedulerConfiguration {
   @Bean(BEAN_NAME)
   TimeWheelScheduler taskScheduler(
       Environment environment,
+      TimeWheelProperties properties,
       BeanFactory beans,
       ObjectProvider<ThreadPoolTaskSchedulerBuilder> poolBuilder,
       ObjectProvider<SimpleAsyncTaskSchedulerBuilder> virtualBuilder) {
-    Settings settings = new Settings(environment);
+    Binder binder = Binder.get(environment);
     TimeWheelScheduler scheduler = new TimeWheelScheduler();
-    settings.apply(
-        "timewheel.tick",
-        "a duration from 100us to 10s, such as 1ms",
-        Duration.class,
-        scheduler::setTick);
-    settings.apply(
-        "timewheel.max-pending",
-        "a whole number of at least 1",
-        Long.class,
-        scheduler::setMaxPending);
-    settings.apply(
-        "timewheel.missed-runs",
-        "catch-up or coalesce",
-        MissedRuns.class,
-        scheduler::setMissedRuns);
+    scheduler.setTick(properties.getTick());
+    scheduler.setMissedRuns(properties.getMissedRuns());
+    if (properties.getMaxPending() != null) {
+      scheduler.setMaxPending(properties.getMaxPending());
+    }
 
     ThreadPoolTaskSchedulerBuilder builder =
         poolBuilder.getIfAvailable(ThreadPoolTaskSchedulerBuilder::new);
     if (beans.containsBean(SchedulerPrecedence.STOMP_SCHEDULER)
-        && !settings.has("spring.task.scheduling.pool.size")) {
+        && !binder.bind("spring.task.scheduling.pool.size", Integer.class).isBound()) {
       // Without the wheel, these jobs would run on the broker's pool, which has a thread per CPU.
       builder = builder.poolSize(Runtime.getRuntime().availableProcessors());
     }
     builder.configure(scheduler);
 
-    if (settings.isOn("spring.threads.virtual.enabled", false)
+    if (Boolean.TRUE.equals(
+            binder.bind("spring.threads.virtual.enabled", Boolean.class).orElse(false))
         && Runtime.version().feature() >= 21) {
       VirtualThreadSettings.apply(
           virtualBuilder.getIfAvailable(SimpleAsyncTaskSchedulerBuilder::new), scheduler);

@@ -4,6 +4,7 @@ import io.timewheel.spring.TimeWheelScheduler;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.task.TaskExecutionAutoConfiguration;
 import org.springframework.boot.autoconfigure.task.TaskSchedulingAutoConfiguration;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Import;
@@ -19,7 +20,8 @@ import org.springframework.context.annotation.Import;
     after = TaskExecutionAutoConfiguration.class,
     before = TaskSchedulingAutoConfiguration.class)
 @Conditional(OnEnabledCondition.class)
-@Import(SchedulerConfiguration.class)
+@EnableConfigurationProperties(TimeWheelProperties.class)
+@Import({AllowedValuesConfiguration.class, SchedulerConfiguration.class})
 public final class TimeWheelAutoConfiguration {
   TimeWheelAutoConfiguration() {}
 
