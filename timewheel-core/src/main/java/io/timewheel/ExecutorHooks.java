@@ -7,7 +7,10 @@ import java.util.concurrent.RunnableScheduledFuture;
 
 /** Where a framework plugs into a {@link WheelScheduledExecutor}. No wheel is locked in a call. */
 public interface ExecutorHooks {
-  /** Returns what to run in the task's place. Called once, on the thread that schedules it. */
+  /**
+   * Returns what to run in the task's place. Called once, on the thread that schedules it; and for
+   * a {@link Timetable}, again after each run.
+   */
   default Runnable decorate(RunnableScheduledFuture<?> task) {
     return task;
   }
@@ -27,6 +30,12 @@ public interface ExecutorHooks {
   default RejectedExecutionException overLimit(long maxPending) {
     return new RejectedExecutionException(
         "Task refused: the limit of " + maxPending + " pending timers (maxPending) is reached");
+  }
+
+  /** The exception that refuses a task when no limit is set and the heap is nearly full. */
+  default RejectedExecutionException heapFull(long pending) {
+    return new RejectedExecutionException(
+        "Task refused: the heap is nearly full, with " + pending + " timers pending");
   }
 
   /** Refuses a task that came after shutdown. If this returns, the task is dropped. */

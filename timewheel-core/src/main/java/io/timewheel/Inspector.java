@@ -1,13 +1,18 @@
 package io.timewheel;
 
-import static io.timewheel.Geometry.OVERFLOW;
+import static io.timewheel.internal.wheel.Geometry.OVERFLOW;
 
+import io.timewheel.internal.engine.Engine;
+import io.timewheel.internal.engine.Entry;
+import io.timewheel.internal.engine.LatenessRecorder;
+import io.timewheel.internal.engine.Reading;
+import io.timewheel.internal.wheel.Census;
+import io.timewheel.internal.wheel.Geometry;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /** Reads an engine from outside, one stripe at a time, at a cost that depends only on the slots. */
@@ -22,28 +27,35 @@ final class Inspector {
   }
 
   WheelSnapshot snapshot() {
-    Reading reading = new Reading();
-    long cursor = reading.cursor();
-    long[][] counts = reading.census.slots(cursor);
+    Reading reading = engine.stripes().read();
+    long cursorTick = cursorTick(reading);
+    long[][] counts = reading.census().slots(cursorTick);
+    LatenessRecorder.Summary late = reading.lateness();
     List<WheelSnapshot.Level> levels =
         IntStream.range(0, OVERFLOW)
-            .mapToObj(i -> level(i, counts[i], cursor, reading.now))
+            .mapToObj(i -> level(i, counts[i], cursorTick, reading.nowNanos()))
             .toList();
     long overflow = counts[OVERFLOW][0];
     return new WheelSnapshot(
-        Duration.ofNanos(engine.tickNanos),
-        cursor,
+        Duration.ofNanos(engine.clock().tickNanos()),
+        cursorTick,
         overflow + levels.stream().mapToLong(WheelSnapshot.Level::pending).sum(),
         overflow,
-        reading.waiting,
+        reading.waiting(),
         levels,
         new WheelSnapshot.Totals(
-            reading.armed,
-            reading.fired,
-            reading.cancelled,
-            engine.refusals.sum(),
-            engine.failures.sum()),
-        reading.lateness.toLateness());
+            reading.armed(),
+            reading.fired(),
+            reading.cancelled(),
+            engine.failures().refusalCount(),
+            engine.failures().failureCount()),
+        new WheelSnapshot.Lateness(
+            late.recentCount(),
+            late.quantile(0.5),
+            late.quantile(0.99),
+            late.recentMax(),
+            late.totalCount(),
+            late.totalSeconds()));
   }
 
   TimerSample sample(String levelName, int slot, int limit) {
@@ -60,30 +72,33 @@ final class Inspector {
     if (limit < 0) {
       throw new IllegalArgumentException("limit must not be negative, but is " + limit);
     }
-    Reading reading = new Reading();
-    SlotReading found = new SlotReading(level, slot, reading.cursor(), limit);
-    for (Stripe stripe : engine.stripes) {
-      stripe.inspect(() -> stripe.wheel.forEachOccupied(found));
-    }
+    Reading reading = engine.stripes().read();
+    Census.Sample found = new Census.Sample(level, slot, cursorTick(reading), limit);
+    engine.stripes().addTo(found);
     return new TimerSample(
-        found.pending,
-        found.timers.stream()
-            .sorted(Comparator.comparingLong(Seen::deadline))
+        found.size(),
+        found.seen().stream()
+            .sorted(Comparator.comparingLong(Census.Sample.Seen::deadline))
             .map(
-                t ->
+                seen ->
                     new TimerSample.Timer(
-                        t.entry.name(), Duration.ofNanos(t.deadline - reading.now)))
+                        ((Entry) seen.node()).name(),
+                        Duration.ofNanos(seen.deadline() - reading.nowNanos())))
             .toList());
   }
 
-  private WheelSnapshot.Level level(int level, long[] counts, long cursor, long now) {
-    Duration tick = Duration.ofNanos(engine.tickNanos);
-    long revolution = Geometry.slotStart(level + 1, cursor);
+  private long cursorTick(Reading reading) {
+    return reading.census().cursorTick(engine.clock().lastEndedTick(reading.nowNanos()));
+  }
+
+  private WheelSnapshot.Level level(int level, long[] counts, long cursorTick, long nowNanos) {
+    Duration tick = Duration.ofNanos(engine.clock().tickNanos());
+    long revolutionTick = Geometry.slotStart(level + 1, cursorTick);
     List<WheelSnapshot.Slot> slots = new ArrayList<>();
     for (int index = 0; index < counts.length; index++) {
       if (counts[index] > 0) {
         Duration opensIn =
-            tick.multipliedBy(revolution + index * Geometry.span(level)).minusNanos(now);
+            tick.multipliedBy(revolutionTick + index * Geometry.span(level)).minusNanos(nowNanos);
         slots.add(new WheelSnapshot.Slot(index, counts[index], opensIn));
       }
     }
@@ -91,65 +106,8 @@ final class Inspector {
         LEVEL_NAMES.get(level),
         counts.length,
         tick.multipliedBy(Geometry.span(level)),
-        Geometry.slotIndex(level, cursor),
+        Geometry.slotIndex(level, cursorTick),
         Arrays.stream(counts).sum(),
         List.copyOf(slots));
-  }
-
-  private final class Reading {
-    final long now = engine.now();
-    final Census census = new Census();
-    final LatenessRecorder.Summary lateness = new LatenessRecorder.Summary();
-    long waiting;
-    long armed;
-    long fired;
-    long cancelled;
-
-    Reading() {
-      for (Stripe stripe : engine.stripes) {
-        stripe.inspect(() -> add(stripe));
-      }
-    }
-
-    long cursor() {
-      return census.cursor(now / engine.tickNanos);
-    }
-
-    private void add(Stripe stripe) {
-      census.count(stripe.wheel);
-      lateness.add(stripe.lateness, now);
-      waiting += stripe.wheel.due.size;
-      armed += stripe.counters.armedCount();
-      fired += stripe.counters.firedCount();
-      cancelled += stripe.counters.cancelledCount();
-    }
-  }
-
-  private record Seen(Entry entry, long deadline) {}
-
-  /** Counts one slot and takes its first {@code limit} timers. */
-  private static final class SlotReading implements Consumer<Bucket> {
-    final List<Seen> timers = new ArrayList<>();
-    final int level;
-    final int slot;
-    final long cursor;
-    final int limit;
-    long pending;
-
-    SlotReading(int level, int slot, long cursor, int limit) {
-      this.level = level;
-      this.slot = slot;
-      this.cursor = cursor;
-      this.limit = limit;
-    }
-
-    @Override
-    public void accept(Bucket bucket) {
-      if (Census.isShownIn(bucket, level, slot, cursor)) {
-        pending += bucket.size;
-        bucket.peek(
-            limit - timers.size(), node -> timers.add(new Seen((Entry) node, node.deadline)));
-      }
-    }
   }
 }

@@ -3,6 +3,10 @@ package io.timewheel;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.timewheel.internal.dispatch.ManualDispatcher;
+import io.timewheel.internal.engine.Dispatcher;
+import io.timewheel.internal.engine.Engine;
+import io.timewheel.internal.wheel.Geometry;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.time.Clock;
 import java.time.Duration;
@@ -79,7 +83,7 @@ public final class ManualTime implements TimeSource {
       timers.forEach(ManualDispatcher::doChores);
       runUntil(target);
       nanos.accumulateAndGet(target, Math::max);
-      timers.forEach(ManualDispatcher::putBack);
+      timers.forEach(ManualDispatcher::settle);
     } finally {
       advancing.unlock();
     }
@@ -99,18 +103,8 @@ public final class ManualTime implements TimeSource {
     wallOrigin.updateAndGet(origin -> origin.plus(step));
   }
 
-  void attach(ManualDispatcher timer) {
-    timers.add(timer);
-  }
-
-  void detach(ManualDispatcher timer) {
-    timers.remove(timer);
-  }
-
-  void failed(Throwable failure) {
-    if (failures.size() <= MAX_SUPPRESSED) {
-      failures.add(failure);
-    }
+  Dispatcher newDispatcher(Engine engine) {
+    return new ManualDispatcher(engine, new Stepper());
   }
 
   private void runUntil(long target) {
@@ -118,7 +112,7 @@ public final class ManualTime implements TimeSource {
       ManualDispatcher first = null;
       long firstAt = target + 1;
       for (ManualDispatcher timer : timers) {
-        long at = timer.nextDue(firstAt - 1);
+        long at = timer.nextDueNanos(firstAt - 1);
         if (at < firstAt) {
           first = timer;
           firstAt = at;
@@ -158,6 +152,30 @@ public final class ManualTime implements TimeSource {
       throw error;
     }
     throw first instanceof RuntimeException e ? e : new UndeclaredThrowableException(first);
+  }
+
+  private final class Stepper implements ManualDispatcher.Owner {
+    @Override
+    public long nanoTime() {
+      return nanos.get();
+    }
+
+    @Override
+    public void attach(ManualDispatcher timer) {
+      timers.add(timer);
+    }
+
+    @Override
+    public void detach(ManualDispatcher timer) {
+      timers.remove(timer);
+    }
+
+    @Override
+    public void taskFailed(Throwable failure) {
+      if (failures.size() <= MAX_SUPPRESSED) {
+        failures.add(failure);
+      }
+    }
   }
 
   private final class ManualClock extends Clock {

@@ -1,198 +1,101 @@
 package io.timewheel;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
+import io.timewheel.internal.engine.EngineClock;
+import io.timewheel.internal.engine.RunState;
+import io.timewheel.internal.engine.Runner;
 import java.time.Clock;
 import java.time.Instant;
-import java.util.concurrent.Delayed;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ScheduledFuture;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
-/** A series at wall-clock times. Each run has its own future, and this one follows the latest. */
-final class TimetableSeries implements ScheduledFuture<@Nullable Object> {
-  private final WheelScheduledExecutor executor;
+/**
+ * A series at the times of a {@link Timetable}, each turned into a delay when it is given.
+ *
+ * <p>As with Spring's triggers, each run counts as a delayed task of its own: it is decorated
+ * afresh, a shutdown treats it as one, and {@code get} waits for it alone.
+ */
+class TimetableSeries extends Series {
+  private static final long MIN_RETRY_NANOS = 1_000_000;
+
+  final Clock clock;
   private final Timetable timetable;
-  private final Clock clock;
-  private final boolean followsClock;
 
-  /** Held while the next run is set up, so that a cancel cannot slip between two runs. */
-  private final ReentrantLock lock = new ReentrantLock();
+  /** When the pending or current run is due. */
+  volatile Instant time;
 
-  private volatile @Nullable Run current;
+  /** When the current run began. Null between runs. */
+  private @Nullable Instant started;
+
+  /** Set while {@link #time} is one that the series has yet to run for. */
+  private boolean timeIsAhead = true;
 
   TimetableSeries(
-      WheelScheduledExecutor executor, Timetable timetable, Clock clock, boolean followsClock) {
-    this.executor = executor;
+      WheelScheduledExecutor executor,
+      Runnable task,
+      long firstNanos,
+      Timetable timetable,
+      Clock clock,
+      Instant first) {
+    super(executor, task, firstNanos);
     this.timetable = timetable;
     this.clock = clock;
-    this.followsClock = followsClock;
+    this.time = first;
   }
 
-  /** Returns false if the timetable is empty. */
-  boolean start(Runnable task) {
-    Instant first = timetable.first();
-    if (first == null) {
-      return false;
-    }
-    lock.lock();
-    try {
-      arm(task, first, true, true);
-    } finally {
-      lock.unlock();
-    }
+  /** Arms the first run, whose deadline was worked out from these two readings. */
+  void start(Instant wall, long nowNanos) {
+    var unused = start(nowNanos);
+  }
+
+  /** Whether the run may begin, now that its deadline has come and the clock shows this. */
+  boolean mayBeginAt(Instant wall) {
     return true;
   }
 
+  /** Waits for {@link #time}, given two readings of the same moment. */
+  void armFor(Runner runner, Instant wall, long nowNanos, long delayNanos) {
+    rearm(runner, EngineClock.after(nowNanos, delayNanos), nowNanos);
+  }
+
   @Override
-  public boolean cancel(boolean mayInterruptIfRunning) {
-    lock.lock();
-    try {
-      return current().cancel(mayInterruptIfRunning);
-    } finally {
-      lock.unlock();
+  final @Nullable Object call(Object task, Runner runner) throws Exception {
+    Instant wall = clock.instant();
+    if (!mayBeginAt(wall)) {
+      return null;
     }
+    started = wall;
+    timeIsAhead = false;
+    return super.call(task, runner);
   }
 
   @Override
-  public boolean isCancelled() {
-    return current().isCancelled();
-  }
-
-  @Override
-  public boolean isDone() {
-    Run run = current();
-    return run.isDone() && run == current;
-  }
-
-  @Override
-  public @Nullable Object get() throws InterruptedException, ExecutionException {
-    return current().get();
-  }
-
-  @Override
-  public @Nullable Object get(long timeout, TimeUnit unit)
-      throws InterruptedException, ExecutionException, TimeoutException {
-    return current().get(timeout, unit);
-  }
-
-  @Override
-  public long getDelay(TimeUnit unit) {
-    return current().getDelay(unit);
-  }
-
-  @Override
-  public int compareTo(Delayed other) {
-    return other == this ? 0 : Long.compare(getDelay(NANOSECONDS), other.getDelay(NANOSECONDS));
-  }
-
-  private Run current() {
-    return requireNonNull(current);
-  }
-
-  private void arm(Runnable task, Instant time, boolean limited, boolean maySkipWheel) {
-    long delay = WheelScheduledExecutor.nanosBetween(clock.instant(), time);
-    Run run =
-        new Run(
-            task, time, executor.engine.deadlineAfter(maySkipWheel ? delay : Math.max(1, delay)));
-    Run previous = current;
-    current = run;
-    try {
-      run.arm(maySkipWheel && delay <= 0, limited);
-    } catch (Throwable failure) {
-      current = previous;
-      run.cancel(false); // Someone may already be waiting for it.
-      throw failure;
-    }
-    if (followsClock) {
-      executor.state.wallClocks.watch(run, delay);
-    }
-  }
-
-  /** One run of the series. */
-  final class Run extends TaskFuture<@Nullable Object> {
-    final Instant time;
-    private @Nullable Instant started;
-
-    Run(Runnable task, Instant time, long deadline) {
-      super(TimetableSeries.this.executor, task, false, deadline);
-      this.time = time;
-    }
-
-    Clock clock() {
-      return clock;
-    }
-
-    /** Waits out the difference if the wall clock was set back. */
-    @Override
-    public void run() {
-      long early = followsClock ? WheelScheduledExecutor.nanosBetween(clock.instant(), time) : 0;
-      if (early <= 0) {
-        super.run();
-      } else if (rearm(false, stripe.deadlineOf(this), stripe.engine.deadlineAfter(early), false)) {
-        executor.state.wallClocks.watch(this, early);
-      } else {
-        cancel(false);
+  final void armNext(Runner runner, LastRun lastRun) {
+    // The wall clock is read first, so that the error in the delay is never on the early side.
+    Instant wall = clock.instant();
+    long nowNanos = executor.engine.clock().nowNanos();
+    if (!timeIsAhead || lastRun == LastRun.NOT_STARTED) {
+      Instant next = isDone() ? null : timetable.next(time, started != null ? started : wall, wall);
+      if (next == null) {
+        succeed(null);
+        return;
+      }
+      decorate();
+      time = next;
+      started = null;
+      timeIsAhead = true;
+      if (mayRearm()) {
+        releaseWaiters();
       }
     }
+    long delayNanos = WheelScheduledExecutor.nanosBetween(wall, time);
+    armFor(
+        runner,
+        wall,
+        nowNanos,
+        lastRun == LastRun.RAN ? delayNanos : Math.max(MIN_RETRY_NANOS, delayNanos));
+  }
 
-    @Override
-    boolean mayRearm() {
-      return !stripe.engine.isShutdown();
-    }
-
-    @Override
-    @Nullable Object call(Object body) throws Exception {
-      started = clock.instant();
-      return super.call(body);
-    }
-
-    @Override
-    void finish(@Nullable Object result, @Nullable Throwable failure) {
-      super.finish(result, failure != null ? failure : armNext(true));
-    }
-
-    @Override
-    void refused(Throwable cause, long firedDeadline) {
-      if (!isDone()) {
-        armNext(false);
-        super.refused(cause, firedDeadline);
-      }
-    }
-
-    @Override
-    void onDone() {
-      executor.state.wallClocks.forget(this);
-    }
-
-    /** Returns what ended the series, if something did. */
-    private @Nullable Throwable armNext(boolean ran) {
-      lock.lock();
-      try {
-        if (task instanceof Runnable body && !isCancelled()) {
-          Instant now = clock.instant();
-          Instant next = timetable.next(time, started != null ? started : now, now);
-          if (next != null && !isCancelled()) {
-            TimetableSeries.this.arm(body, next, false, ran);
-          }
-        }
-        return null;
-      } catch (Throwable failure) {
-        if (failure instanceof RejectedExecutionException && stripe.engine.isShutdown()) {
-          cancel(false);
-        } else {
-          stripe.engine.failed(failure);
-          stripe.engine.report(failure);
-        }
-        return failure;
-      } finally {
-        lock.unlock();
-      }
-    }
+  @Override
+  protected final boolean mayRearm() {
+    return !executor.state.hasReached(RunState.KEYS_ONLY);
   }
 }

@@ -2,9 +2,11 @@ package io.timewheel;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.ArrayDeque;
+import io.timewheel.internal.wheel.Census;
+import io.timewheel.internal.wheel.Geometry;
+import io.timewheel.internal.wheel.Node;
+import io.timewheel.internal.wheel.Wheel;
 import java.util.Objects;
-import java.util.Queue;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,13 +25,6 @@ import org.jspecify.annotations.Nullable;
 public final class TimingWheel<T> {
   private final Wheel wheel;
 
-  /** The timers of the tick being delivered. Some may have been cancelled or moved since. */
-  private final Queue<Timer<T>> expired = new ArrayDeque<>();
-
-  private final Consumer<Node> collector = this::collect;
-
-  private long size;
-
   /** Creates a wheel that stands at tick zero. */
   public TimingWheel() {
     this(0);
@@ -46,9 +41,7 @@ public final class TimingWheel<T> {
   /** Adds a timer that expires at an absolute tick. A past tick counts as the current one. */
   public Timer<T> schedule(T value, long tick) {
     Timer<T> timer = new Timer<>(this, requireNonNull(value, "value"));
-    timer.deadline = tick;
-    wheel.add(timer);
-    size++;
+    wheel.file(timer, Math.max(tick, wheel.currentTick()));
     return timer;
   }
 
@@ -70,14 +63,13 @@ public final class TimingWheel<T> {
     requireNonNull(handler, "handler");
     int delivered = 0;
     while (delivered < limit) {
-      Timer<T> timer = expired.poll();
-      if (timer == null) {
-        if (!wheel.step(tick, collector)) {
-          break;
-        }
-      } else if (timer.isDue()) {
+      @SuppressWarnings("unchecked") // The wheel holds nothing but this instance's timers.
+      Timer<T> timer = (Timer<T>) wheel.firstDue();
+      if (timer != null) {
         delivered++;
         handler.accept(timer.release());
+      } else if (!wheel.step(tick)) {
+        break;
       }
     }
     return delivered;
@@ -85,7 +77,7 @@ public final class TimingWheel<T> {
 
   /** The tick that the wheel stands at; inside a handler, the tick being delivered. */
   public long currentTick() {
-    return wheel.now();
+    return wheel.currentTick();
   }
 
   /**
@@ -93,12 +85,12 @@ public final class TimingWheel<T> {
    * empty. No timer is due before it, so a loop may sleep until then.
    */
   public long nextTick() {
-    return wheel.due.size > 0 ? wheel.now() : wheel.nextTick();
+    return wheel.firstDue() != null ? wheel.currentTick() : wheel.nextTick();
   }
 
   /** The number of timers that have been neither delivered nor cancelled. */
   public long size() {
-    return size;
+    return wheel.added() - wheel.removed();
   }
 
   /** The number of timers filed in a slot of level 0 (256 slots) or levels 1 to 4 (64 each). */
@@ -107,12 +99,7 @@ public final class TimingWheel<T> {
     Objects.checkIndex(slot, Geometry.slotCount(level));
     Census census = new Census();
     census.count(wheel);
-    return census.slots(wheel.now())[level][slot];
-  }
-
-  @SuppressWarnings("unchecked") // The wheel holds nothing but this instance's timers.
-  private void collect(Node node) {
-    expired.add((Timer<T>) node);
+    return census.slots(wheel.currentTick())[level][slot];
   }
 
   /**
@@ -125,13 +112,14 @@ public final class TimingWheel<T> {
     private @Nullable T value;
 
     private Timer(TimingWheel<T> owner, T value) {
+      super(0);
       this.owner = owner;
       this.value = value;
     }
 
     /** Removes the timer. Returns false if it was already delivered or cancelled. */
     public boolean cancel() {
-      if (!isHeld()) {
+      if (!Wheel.isHeld(this)) {
         return false;
       }
       release();
@@ -140,13 +128,11 @@ public final class TimingWheel<T> {
 
     /** Moves the timer to another tick. Returns false if it was already delivered or cancelled. */
     public boolean reschedule(long tick) {
-      if (!isHeld()) {
+      if (!Wheel.isHeld(this)) {
         return false;
       }
       if (!Wheel.postpone(this, tick)) {
-        owner.wheel.remove(this);
-        deadline = tick;
-        owner.wheel.add(this);
+        owner.wheel.file(this, Math.max(tick, owner.wheel.currentTick()));
       }
       return true;
     }
@@ -154,7 +140,7 @@ public final class TimingWheel<T> {
     private T release() {
       T released = requireNonNull(value);
       value = null;
-      owner.size--;
+
       owner.wheel.remove(this);
       return released;
     }

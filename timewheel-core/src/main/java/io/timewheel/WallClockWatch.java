@@ -1,101 +1,142 @@
 package io.timewheel;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.timewheel.internal.engine.Alarm;
+import io.timewheel.internal.engine.Engine;
+import io.timewheel.internal.engine.EngineClock;
 import java.time.Clock;
-import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Brings runs forward when their wall clock is set forward. While some run is more than half a
- * minute away, the driver compares the clocks twice a minute; the runs themselves are touched only
- * after a step.
+ * Brings series forward when their wall clock is set forward. While it has a series that waits for
+ * more than half a minute, the driver compares the clocks twice a minute; the series themselves are
+ * touched only after a step.
  */
 final class WallClockWatch {
   private static final long INTERVAL_NANOS = SECONDS.toNanos(30);
-  private static final Duration TOLERANCE = Duration.ofMillis(100);
+  private static final long TOLERANCE_NANOS = MILLISECONDS.toNanos(100);
 
-  private final Engine engine;
+  private final EngineClock engineClock;
   private final Alarm alarm;
 
-  /** Guarded by this watch. */
+  @GuardedBy("this")
   private final IdentityHashMap<Clock, Group> groups = new IdentityHashMap<>();
 
   WallClockWatch(Engine engine) {
-    this.engine = engine;
-    this.alarm = engine.driver.newAlarm(this::check);
+    this.engineClock = engine.clock();
+    this.alarm = engine.driver().newAlarm(this::check);
   }
 
-  /** Called after the run has been armed to wait {@code delayNanos}. */
-  void watch(TimetableSeries.Run run, long delayNanos) {
-    if (delayNanos <= INTERVAL_NANOS || delayNanos == Long.MAX_VALUE) {
+  /** Whether a series with this delay needs watching. */
+  static boolean isFar(long delayNanos) {
+    return delayNanos > INTERVAL_NANOS && delayNanos != Long.MAX_VALUE;
+  }
+
+  /** Watches a series from now until it is done. Called before arming it, as this may allocate. */
+  synchronized void add(WallClockSeries series, Instant wall) {
+    if (series.isDone()) {
       return;
     }
-    Instant origin = run.time.minusNanos(run.stripe.deadlineOf(run));
-    synchronized (this) {
-      if (run.isDone()) {
-        return;
-      }
-      groups.computeIfAbsent(run.clock(), clock -> new Group(origin)).add(run, origin);
+    Group group = groups.get(series.clock);
+    if (group == null) {
+      group = new Group(wall);
+      groups.put(series.clock, group);
     }
-    alarm.setBy(engine.deadlineAfter(INTERVAL_NANOS));
+    if (series.previous == null && group.head != series) {
+      series.next = group.head;
+      if (group.head != null) {
+        group.head.previous = series;
+      }
+      group.head = series;
+    }
   }
 
-  synchronized void forget(TimetableSeries.Run run) {
-    Group group = groups.get(run.clock());
-    if (group != null && group.runs.remove(run) && group.runs.isEmpty()) {
-      groups.remove(run.clock());
+  /** Called after arming a series by these two readings, so that no step can come in between. */
+  synchronized void armedAt(Clock clock, Instant wall, long nowNanos) {
+    Group group = groups.get(clock);
+    if (group != null) {
+      group.leastLeadNanos = Math.min(group.leastLeadNanos, group.leadNanos(wall, nowNanos));
+      alarm.setBy(nowNanos + INTERVAL_NANOS);
+    }
+  }
+
+  synchronized void remove(WallClockSeries series) {
+    Group group = groups.get(series.clock);
+    if (group == null || (series.previous == null && group.head != series)) {
+      return;
+    }
+    if (series.next != null) {
+      series.next.previous = series.previous;
+    }
+    if (series.previous != null) {
+      series.previous.next = series.next;
+    } else {
+      group.head = series.next;
+    }
+    series.previous = null;
+    series.next = null;
+    if (group.head == null) {
+      groups.remove(series.clock);
     }
   }
 
   private void check() {
-    List<Clock> clocks;
-    synchronized (this) {
-      clocks = List.copyOf(groups.keySet());
-    }
-    if (!clocks.isEmpty()) {
-      alarm.setBy(engine.deadlineAfter(INTERVAL_NANOS));
-    }
-    for (Clock clock : clocks) {
+    for (Clock clock : clocksToCheck()) {
       Instant wall = clock.instant();
-      long now = engine.now();
-      for (TimetableSeries.Run run : behind(clock, wall.minusNanos(now))) {
-        long delay = Math.max(0, WheelScheduledExecutor.nanosBetween(wall, run.time));
-        run.stripe.move(run, Geometry.saturatedAdd(now, delay), false);
-      }
+      long nowNanos = engineClock.nowNanos();
+      realignIfStepped(clock, wall, nowNanos);
     }
   }
 
-  /** The runs to move, given the wall time that the engine's time zero now corresponds to. */
-  private synchronized List<TimetableSeries.Run> behind(Clock clock, Instant origin) {
+  private synchronized List<Clock> clocksToCheck() {
+    if (!groups.isEmpty()) {
+      alarm.setBy(engineClock.nowNanos() + INTERVAL_NANOS);
+    }
+    return List.copyOf(groups.keySet());
+  }
+
+  private synchronized void realignIfStepped(Clock clock, Instant wall, long nowNanos) {
     Group group = groups.get(clock);
-    if (group == null || !origin.minus(TOLERANCE).isAfter(group.earliestOrigin)) {
-      return List.of();
+    if (group == null
+        || group.leadNanos(wall, nowNanos) - TOLERANCE_NANOS <= group.leastLeadNanos) {
+      return;
     }
-    group.earliestOrigin = origin;
-    return group.runs.stream().sorted(Comparator.comparing(run -> run.time)).toList();
+    record Timed(Instant time, WallClockSeries series) {}
+    List<Timed> all = new ArrayList<>();
+    for (WallClockSeries series = group.head; series != null; series = series.next) {
+      all.add(new Timed(series.time, series));
+    }
+    all.sort(Comparator.comparing(Timed::time)); // Those that are now overdue keep their order.
+    all.forEach(timed -> timed.series.realign(wall));
+    group.leastLeadNanos = group.leadNanos(wall, nowNanos);
   }
 
+  /** The series of one clock. */
   private static final class Group {
-    final Set<TimetableSeries.Run> runs = new LinkedHashSet<>();
+    private final Instant base;
+    @Nullable WallClockSeries head;
 
-    /** The earliest wall time of the engine's time zero that any of the runs was armed by. */
-    Instant earliestOrigin;
+    /** The least {@link #leadNanos} that any of the series was armed by. */
+    long leastLeadNanos = Long.MAX_VALUE;
 
-    Group(Instant origin) {
-      this.earliestOrigin = origin;
+    Group(Instant base) {
+      this.base = base;
     }
 
-    void add(TimetableSeries.Run run, Instant origin) {
-      runs.add(run);
-      if (origin.isBefore(earliestOrigin)) {
-        earliestOrigin = origin;
-      }
+    /**
+     * How far the wall clock is ahead of the engine's, give or take a constant. A step changes it.
+     */
+    long leadNanos(Instant wall, long nowNanos) {
+      return Math.max(Long.MIN_VALUE / 2, WheelScheduledExecutor.nanosBetween(base, wall))
+          - nowNanos;
     }
   }
 }

@@ -1,8 +1,13 @@
 package io.timewheel;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.timewheel.internal.engine.Engine;
+import io.timewheel.internal.engine.EngineClock;
+import io.timewheel.internal.engine.RunState;
 import java.time.Clock;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,9 +15,11 @@ import java.util.concurrent.AbstractExecutorService;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.RunnableScheduledFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * java.util.concurrent.ScheduledThreadPoolExecutor}. {@link WheelTimer.Builder#buildExecutor()}
  * makes one with other settings than the pool size.
  *
- * <p>A cancelled task is always removed at once. Delayed tasks start up to one tick late, and new
+ * <p>A cancelled task is always removed at once. A task may be held back by up to a tick, and new
  * ones are refused at the {@linkplain WheelTimer.Builder#maxPending limit}.
  */
 public final class WheelScheduledExecutor extends AbstractExecutorService
@@ -53,13 +60,18 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
 
   @Override
   public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
-    return once(task, false, unit.toNanos(delay));
+    long nowNanos = nowFor(task);
+    return armOnce(
+        new TaskFuture<>(this, task, EngineClock.after(nowNanos, unit.toNanos(delay))), nowNanos);
   }
 
   @Override
   public <V extends @Nullable Object> ScheduledFuture<V> schedule(
       Callable<V> task, long delay, TimeUnit unit) {
-    return once(task, true, unit.toNanos(delay));
+    long nowNanos = nowFor(task);
+    return armOnce(
+        new TaskFuture.Calling<>(this, task, EngineClock.after(nowNanos, unit.toNanos(delay))),
+        nowNanos);
   }
 
   /**
@@ -73,30 +85,49 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
   public @Nullable ScheduledFuture<?> schedule(
       Runnable task, Timetable timetable, Clock clock, boolean followClock) {
     requireNonNull(task, "task");
-    TimetableSeries series = new TimetableSeries(this, timetable, clock, followClock);
-    return series.start(task) ? series : null;
+    Instant first = timetable.first();
+    if (first == null) {
+      return null;
+    }
+    Instant wall = clock.instant();
+    long nowNanos = nowFor(task);
+    long deadlineNanos = EngineClock.after(nowNanos, nanosBetween(wall, first));
+    TimetableSeries series =
+        followClock
+            ? new WallClockSeries(this, task, deadlineNanos, timetable, clock, first)
+            : new TimetableSeries(this, task, deadlineNanos, timetable, clock, first);
+    series.start(wall, nowNanos);
+    return series;
   }
 
   @Override
   public ScheduledFuture<?> scheduleAtFixedRate(
       Runnable task, long initialDelay, long period, TimeUnit unit) {
-    return periodic(task, unit.toNanos(initialDelay), unit.toNanos(period), true);
+    long nowNanos = nowFor(task);
+    long firstNanos = EngineClock.after(nowNanos, unit.toNanos(initialDelay));
+    return new PeriodicSeries.FixedRate(this, task, firstNanos, unit.toNanos(period))
+        .start(nowNanos);
   }
 
   @Override
   public ScheduledFuture<?> scheduleWithFixedDelay(
       Runnable task, long initialDelay, long delay, TimeUnit unit) {
-    return periodic(task, unit.toNanos(initialDelay), unit.toNanos(delay), false);
+    long nowNanos = nowFor(task);
+    long firstNanos = EngineClock.after(nowNanos, unit.toNanos(initialDelay));
+    return new PeriodicSeries.FixedDelay(this, task, firstNanos, unit.toNanos(delay))
+        .start(nowNanos);
   }
 
+  /** As there is no future to show it, a failure goes to the builder's error handler. */
   @Override
   public void execute(Runnable task) {
-    var unused = submit(task);
+    long nowNanos = nowFor(task);
+    var unused = armOnce(new TaskFuture.Unobserved(this, task, nowNanos), nowNanos);
   }
 
   @Override
   public Future<?> submit(Runnable task) {
-    return once(task, false, 0);
+    return schedule(task, 0, NANOSECONDS);
   }
 
   @Override
@@ -106,52 +137,83 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
 
   @Override
   public <T extends @Nullable Object> Future<T> submit(Callable<T> task) {
-    return once(task, true, 0);
+    return schedule(task, 0, NANOSECONDS);
   }
 
   /** Creates a new group of timers by key, which shares this executor's workers and limit. */
   public <K> KeyedTimers<K> keyed(String name, Consumer<? super K> onExpiry) {
-    return new KeyedTimers<>(engine, name, onExpiry, failureHandler);
+    requireNonNull(onExpiry, "onExpiry");
+    return new KeyedTimers<>(newKeyTable(name, (key, value) -> onExpiry.accept(key)));
+  }
+
+  /** Creates a new map whose entries expire, which shares this executor's workers and limit. */
+  public <K, V> ExpiringMap<K, V> expiringMap(
+      String name, BiConsumer<? super K, ? super V> onExpiry) {
+    return new ExpiringMap<>(newKeyTable(name, onExpiry));
   }
 
   /** As {@link WheelTimer#snapshot}. */
   public WheelSnapshot snapshot() {
-    return engine.inspector.snapshot();
+    return new Inspector(engine).snapshot();
   }
 
   /** As {@link WheelTimer#sample}. */
   public TimerSample sample(String level, int slot, int limit) {
-    return engine.inspector.sample(level, slot, limit);
+    return new Inspector(engine).sample(level, slot, limit);
   }
 
   /** Changes the most tasks that run at once. A surplus worker ends after its current task. */
   public void setPoolSize(int poolSize) {
     WheelTimer.Builder.requirePositive("poolSize", poolSize);
-    if (engine.dispatcher instanceof WorkerPool pool) {
-      pool.resize(poolSize);
-    }
+    engine.dispatcher().resize(poolSize);
   }
 
   /** The number of worker threads that exist. They are started as tasks need them. */
   public int getPoolSize() {
-    return engine.dispatcher instanceof WorkerPool pool ? pool.size() : 0;
+    return engine.dispatcher().workerCount();
   }
 
   /** The number of workers that have a task. */
   public int getActiveCount() {
-    return engine.dispatcher instanceof WorkerPool pool ? pool.activeCount() : 0;
+    return (int) engine.runners().entries().count();
   }
 
   /** The number of runs that have ended. */
   public long getCompletedTaskCount() {
-    return engine.dispatcher instanceof WorkerPool pool
-        ? pool.completedCount()
-        : snapshot().totals().fired();
+    return engine.runners().completedCount();
   }
 
-  /** The number of pending and waiting tasks at which new ones are refused. */
+  /** The number of tasks and keys that are pending or waiting for a worker. */
+  public long getQueuedCount() {
+    return engine.stripes().limit().pending();
+  }
+
+  /**
+   * The futures that are pending or waiting for a worker, in no order. It takes time to list many.
+   */
+  public List<RunnableScheduledFuture<?>> getQueuedTasks() {
+    return engine.heldEntries().stream()
+        .filter(entry -> entry instanceof TaskFuture<?>)
+        .<RunnableScheduledFuture<?>>map(entry -> (TaskFuture<?>) entry)
+        .toList();
+  }
+
+  /** How long the oldest of the tasks that wait for a worker has been due. Zero if none waits. */
+  public Duration getLongestWait() {
+    return since(engine.stripes().firstDueNanos());
+  }
+
+  /** How long the oldest of the runs in progress has taken so far. Zero if nothing runs. */
+  public Duration getLongestRun() {
+    return since(engine.runners().oldestStartNanos());
+  }
+
+  /**
+   * The number of pending and waiting tasks at which new ones are refused, or {@link
+   * Long#MAX_VALUE} if only the heap limits them.
+   */
   public long getMaxPending() {
-    return engine.limit.maxPending;
+    return engine.stripes().limit().maxPending();
   }
 
   /** Whether periodic tasks go on after {@link #shutdown}. By default they are cancelled. */
@@ -168,61 +230,77 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
 
   @Override
   public void shutdown() {
-    state.shutdown(state.delayedAfterShutdown);
+    state.shutDown(RunState.SHUT_DOWN);
+  }
+
+  /**
+   * The first half of a {@link #shutdown}, for a server that is still finishing requests: tasks are
+   * refused, but keys are not. If there is a group of keys, the executor does not terminate until
+   * it is shut down in full.
+   */
+  public void shutdownExceptKeys() {
+    state.shutDown(state.hasKeys ? RunState.KEYS_ONLY : RunState.SHUT_DOWN);
+  }
+
+  /** As {@link #shutdown}, but also drops the keys that are not due within the given time. */
+  public void shutdown(Duration keysDueWithin) {
+    shutdown();
+    state.dropKeysDueAfter(NANOSECONDS.convert(keysDueWithin));
   }
 
   /** Returns the futures that never started, not cancelled, as the JDK's executor does. */
   @Override
   public List<Runnable> shutdownNow() {
-    state.stopped = true;
-    List<Runnable> unstarted = new ArrayList<>();
-    engine.shutdown();
+    engine.shutDown(RunState.CLOSED);
+    List<Runnable> unstarted = new ArrayList<>((int) Math.min(getQueuedCount(), 1 << 30));
     engine.evict(
         entry -> true,
-        (entry, task) -> {
+        entry -> {
           if (entry instanceof TaskFuture<?> future) {
             unstarted.add(future);
           } else {
-            entry.abandoned();
+            entry.abandon();
           }
         });
-    if (engine.dispatcher instanceof WorkerPool pool) {
-      pool.interruptWorkers();
-    }
+    engine.dispatcher().interruptWorkers();
     return unstarted;
   }
 
+  /** Shuts down, and cancels periodic tasks and those that are not yet due. Does not wait. */
+  public void initiateClose() {
+    state.shutDown(RunState.CLOSED);
+  }
+
   /**
-   * Shuts down, cancels periodic tasks and those that are not yet due, and waits for the rest. If
-   * interrupted, or on {@link ManualTime}, it calls {@link #shutdownNow}, cancels what that returns
-   * and waits no longer.
+   * Calls {@link #initiateClose}, and waits for the tasks that are left. If interrupted, or on
+   * {@link ManualTime}, it calls {@link #shutdownNow}, cancels what that returns and waits no
+   * longer.
    */
   @Override
   public void close() {
-    state.stopped = true;
-    state.shutdown(false);
-    boolean manual = engine.dispatcher instanceof ManualDispatcher;
-    if (!manual) {
-      engine.threads.awaitFromOutside();
+    initiateClose();
+    boolean canWait = engine.dispatcher().runsByItself();
+    if (canWait) {
+      engine.awaitFromOutside();
     }
-    if (manual || Thread.currentThread().isInterrupted()) {
+    if (!canWait || Thread.currentThread().isInterrupted()) {
       shutdownNow().forEach(task -> ((Future<?>) task).cancel(false));
     }
   }
 
   @Override
   public boolean isShutdown() {
-    return engine.isShutdown();
+    return engine.lifecycle().hasReached(RunState.KEYS_ONLY);
   }
 
   @Override
   public boolean isTerminated() {
-    return engine.threads.isTerminated();
+    return engine.threads().isTerminated();
   }
 
   @Override
   public boolean awaitTermination(long timeout, TimeUnit unit) throws InterruptedException {
-    return engine.threads.await(timeout, unit);
+    return engine.threads().awaitTermination(timeout, unit);
   }
 
   @Override
@@ -239,25 +317,30 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
     return seconds * 1_000_000_000 + (to.getNano() - from.getNano());
   }
 
-  private <V extends @Nullable Object> TaskFuture<V> once(
-      Object task, boolean callable, long delay) {
+  private long nowFor(Object task) {
     requireNonNull(task, "task");
-    TaskFuture<V> future = new TaskFuture<>(this, task, callable, engine.deadlineAfter(delay));
-    future.arm(delay <= 0, true);
-    return future;
+
+    return engine.clock().nowNanos();
   }
 
-  private ScheduledFuture<?> periodic(Runnable task, long delay, long period, boolean fixedRate) {
-    requireNonNull(task, "task");
-    WheelTimer.Builder.requirePositive(fixedRate ? "The period in ns" : "The delay in ns", period);
-    var future = new PeriodicFuture(this, task, engine.deadlineAfter(delay), period, fixedRate);
-    future.arm(delay <= 0, true);
-    return future;
+  private <V extends @Nullable Object> TaskFuture<V> armOnce(TaskFuture<V> future, long nowNanos) {
+    TracingAgents.attachCallersTrace(future);
+    return future.start(nowNanos);
+  }
+
+  private <K, V> KeyTable<K, V> newKeyTable(
+      String name, BiConsumer<? super K, ? super V> onExpiry) {
+    state.hasKeys = true;
+    return new KeyTable<>(engine, state.hooks, failureHandler, name, onExpiry);
+  }
+
+  private Duration since(long nanos) {
+    return Duration.ofNanos(Math.max(0, engine.clock().nowNanos() - nanos));
   }
 
   private void reapplyShutdown() {
     if (isShutdown()) {
-      shutdown();
+      state.shutDown(RunState.KEYS_ONLY); // The first state of shutdown, so it stays where it is.
     }
   }
 }

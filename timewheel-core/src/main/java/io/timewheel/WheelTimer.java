@@ -3,6 +3,19 @@ package io.timewheel;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.timewheel.internal.dispatch.Forwarder;
+import io.timewheel.internal.dispatch.ThreadPerTask;
+import io.timewheel.internal.dispatch.WorkerPool;
+import io.timewheel.internal.dispatch.WorkerSettings;
+import io.timewheel.internal.engine.Admission;
+import io.timewheel.internal.engine.Dispatcher;
+import io.timewheel.internal.engine.Engine;
+import io.timewheel.internal.engine.EngineClock;
+import io.timewheel.internal.engine.EngineConfig;
+import io.timewheel.internal.engine.Failures;
+import io.timewheel.internal.engine.PendingLimit;
+import io.timewheel.internal.engine.RunState;
+import io.timewheel.internal.engine.Stripe;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,6 +24,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -18,9 +32,9 @@ import org.jspecify.annotations.Nullable;
  * A thread-safe timer on a hierarchical timing wheel. Scheduling, cancelling and resetting take
  * constant time however many timers are pending.
  *
- * <p>A task never starts before its deadline, and is handed on within one tick after it, in
- * deadline order. A delay of zero or less does not wait for a tick. Threads start with the first
- * task and keep the JVM alive until {@link #close}.
+ * <p>A task never starts before its deadline, and is held back by at most one tick, to share a
+ * wake-up with others. Tasks start in deadline order. Threads start with the first task and keep
+ * the JVM alive until {@link #close}.
  *
  * <pre>{@code
  * WheelTimer timer = WheelTimer.builder().build();
@@ -34,6 +48,8 @@ public final class WheelTimer implements AutoCloseable {
 
   /** The longest tick. */
   public static final Duration MAX_TICK = Duration.ofSeconds(10);
+
+  static final ExecutorHooks NO_HOOKS = new ExecutorHooks() {};
 
   final Engine engine;
 
@@ -53,10 +69,15 @@ public final class WheelTimer implements AutoCloseable {
    */
   public Timeout schedule(Runnable task, long delay, TimeUnit unit) {
     requireNonNull(task, "task");
-    long nanos = unit.toNanos(delay);
-    TimeoutEntry entry = new TimeoutEntry(engine.stripe(), task, engine.deadlineAfter(nanos));
-    engine.add(entry, nanos <= 0, true);
-    return entry;
+    long nowNanos = engine.clock().nowNanos();
+    Stripe stripe = engine.stripeForNewEntry();
+    WheelTimeout timeout =
+        new WheelTimeout(stripe, task, EngineClock.after(nowNanos, unit.toNanos(delay)));
+    Admission admission = timeout.arm(nowNanos);
+    if (admission != Admission.ACCEPTED) {
+      Refusals.refuse(engine, NO_HOOKS, admission, task);
+    }
+    return timeout;
   }
 
   /** As {@link #schedule(Runnable, long, TimeUnit)}. */
@@ -66,12 +87,20 @@ public final class WheelTimer implements AutoCloseable {
 
   /** Creates a new group of timers by key, which shares this timer's threads and limit. */
   public <K> KeyedTimers<K> keyed(String name, Consumer<? super K> onExpiry) {
-    return new KeyedTimers<>(engine, name, onExpiry, null);
+    requireNonNull(onExpiry, "onExpiry");
+    return new KeyedTimers<>(
+        new KeyTable<>(engine, NO_HOOKS, null, name, (key, value) -> onExpiry.accept(key)));
+  }
+
+  /** Creates a new map whose entries expire, which shares this timer's threads and limit. */
+  public <K, V> ExpiringMap<K, V> expiringMap(
+      String name, BiConsumer<? super K, ? super V> onExpiry) {
+    return new ExpiringMap<>(new KeyTable<>(engine, NO_HOOKS, null, name, onExpiry));
   }
 
   /** Counts the timers in each slot, at a cost that does not depend on how many there are. */
   public WheelSnapshot snapshot() {
-    return engine.inspector.snapshot();
+    return new Inspector(engine).snapshot();
   }
 
   /**
@@ -81,7 +110,7 @@ public final class WheelTimer implements AutoCloseable {
    * @throws IllegalArgumentException if there is no such level or slot
    */
   public TimerSample sample(String level, int slot, int limit) {
-    return engine.inspector.sample(level, slot, limit);
+    return new Inspector(engine).sample(level, slot, limit);
   }
 
   /**
@@ -90,13 +119,14 @@ public final class WheelTimer implements AutoCloseable {
    */
   public List<Runnable> stop() {
     List<Runnable> unfired = new ArrayList<>();
-    engine.shutdown();
+    engine.shutDown(RunState.CLOSED);
     engine.evict(
         entry -> true,
-        (entry, task) -> {
-          entry.abandoned();
+        entry -> {
           if (entry instanceof Timeout) {
-            unfired.add(task);
+            unfired.add(entry.takeTask());
+          } else {
+            entry.abandon();
           }
         });
     return unfired;
@@ -109,21 +139,21 @@ public final class WheelTimer implements AutoCloseable {
   @Override
   public void close() {
     stop();
-    engine.threads.awaitFromOutside();
+    engine.awaitFromOutside();
   }
 
   /** The settings of a {@link WheelTimer} or a {@link WheelScheduledExecutor}. */
   public static final class Builder {
     private static final int MAX_STRIPES = 64;
-    private static final int BYTES_PER_TIMER = 128;
+    private static final TimeSource SYSTEM_TIME = System::nanoTime;
 
-    Duration tick = Duration.ofMillis(1);
-    TimeSource timeSource = System::nanoTime;
-    Consumer<? super Throwable> errorHandler = ErrorLog::log;
-    long maxPending = Runtime.getRuntime().maxMemory() / BYTES_PER_TIMER;
-    MissedRuns missedRuns = MissedRuns.CATCH_UP;
-    String name = "timewheel";
-    boolean daemon;
+    private Duration tick = Duration.ofMillis(1);
+    private TimeSource timeSource = SYSTEM_TIME;
+    private Consumer<? super Throwable> errorHandler = Failures::log;
+    private long maxPending = PendingLimit.BY_HEAP;
+    private MissedRuns missedRuns = MissedRuns.CATCH_UP;
+    private String name = "timewheel";
+    private boolean daemon;
 
     /** A power of two, and more than the processors so that two busy threads seldom share one. */
     int stripes =
@@ -137,7 +167,10 @@ public final class WheelTimer implements AutoCloseable {
 
     private Builder() {}
 
-    /** The resolution, from 100 microseconds to 10 seconds. The default is 1 millisecond. */
+    /**
+     * The width of a slot, and the most that a task is held back to share a wake-up with others.
+     * From 100 microseconds to 10 seconds; the default is 1 millisecond.
+     */
     public Builder tick(Duration tick) {
       if (tick.compareTo(MIN_TICK) < 0 || tick.compareTo(MAX_TICK) > 0) {
         throw new IllegalArgumentException("tick must be from 100us to 10s, but is " + tick);
@@ -202,8 +235,8 @@ public final class WheelTimer implements AutoCloseable {
     }
 
     /**
-     * Refuses new tasks while this many are pending or waiting for a worker. The default is the
-     * maximum heap divided by 128 bytes.
+     * Refuses new tasks while this many are pending or waiting for a worker. By default they are
+     * refused when they have nearly filled the heap.
      */
     public Builder maxPending(long maxPending) {
       requirePositive("maxPending", maxPending);
@@ -219,12 +252,12 @@ public final class WheelTimer implements AutoCloseable {
 
     /** Builds a timer. */
     public WheelTimer build() {
-      return new WheelTimer(new Engine(this, new ExecutorHooks() {}));
+      return new WheelTimer(newEngine(NO_HOOKS));
     }
 
     /** Builds an executor. It runs its own workers, so {@link #executor} must not be set. */
     public WheelScheduledExecutor buildExecutor() {
-      return buildExecutor(new ExecutorHooks() {});
+      return buildExecutor(NO_HOOKS);
     }
 
     /** As {@link #buildExecutor()}, for a framework that needs to step in. */
@@ -233,19 +266,34 @@ public final class WheelTimer implements AutoCloseable {
         throw new IllegalStateException(
             "A WheelScheduledExecutor runs its own workers: set workers(n), not executor(...)");
       }
-      Engine engine = new Engine(this, requireNonNull(hooks, "hooks"));
-      return new WheelScheduledExecutor(new ExecutorState(engine, missedRuns), null);
+      Engine engine = newEngine(requireNonNull(hooks, "hooks"));
+      return new WheelScheduledExecutor(new ExecutorState(engine, hooks, missedRuns), null);
     }
 
-    Dispatcher dispatcherFor(Engine engine) {
+    private Engine newEngine(ExecutorHooks hooks) {
+      EngineConfig config =
+          new EngineConfig(
+              name,
+              daemon,
+              tick.toNanos(),
+              timeSource == SYSTEM_TIME ? System::nanoTime : timeSource::nanoTime,
+              stripes,
+              maxPending,
+              errorHandler,
+              new HooksAroundRuns(hooks));
+      return new Engine(config, engine -> newDispatcher(engine, hooks));
+    }
+
+    private Dispatcher newDispatcher(Engine engine, ExecutorHooks hooks) {
       if (timeSource instanceof ManualTime time) {
-        return new ManualDispatcher(engine, time);
+        return time.newDispatcher(engine);
       }
       if (executor != null) {
         return new Forwarder(engine, executor);
       }
       ThreadFactory factory = threadFactory != null ? threadFactory : workerThreads(name, daemon);
-      return new WorkerPool(engine, factory, workers, threadPerTask);
+      WorkerSettings settings = new WorkerSettings(factory, workers, hooks::backlog);
+      return threadPerTask ? new ThreadPerTask(engine, settings) : new WorkerPool(engine, settings);
     }
 
     static void requirePositive(String name, long value) {

@@ -22,12 +22,12 @@ public final class DriverRaces {
       expect = ACCEPTABLE)
   public static class InsertBeforeSleep {
     private final Race race = new Race();
-    private long wakeTick;
+    private long wakeNanos;
 
     @Actor
     public void driver() {
       race.start();
-      wakeTick = race.driver.engine.driver.planSleep();
+      wakeNanos = race.driver.engine.driver().planSleep();
     }
 
     @Actor
@@ -38,7 +38,7 @@ public final class DriverRaces {
 
     @Arbiter
     public void check(L_Result result) {
-      result.r1 = verdict(race, wakeTick, 5);
+      result.r1 = verdict(race, wakeNanos, 5);
     }
   }
 
@@ -50,12 +50,12 @@ public final class DriverRaces {
       expect = ACCEPTABLE)
   public static class NoDelayBeforeSleep {
     private final Race race = new Race();
-    private long wakeTick;
+    private long wakeNanos;
 
     @Actor
     public void driver() {
       race.start();
-      wakeTick = race.driver.engine.driver.planSleep();
+      wakeNanos = race.driver.engine.driver().planSleep();
     }
 
     @Actor
@@ -66,7 +66,7 @@ public final class DriverRaces {
 
     @Arbiter
     public void check(L_Result result) {
-      result.r1 = verdict(race, wakeTick, 0);
+      result.r1 = verdict(race, wakeNanos, 0);
     }
   }
 
@@ -168,10 +168,10 @@ public final class DriverRaces {
     }
   }
 
-  private static String verdict(Race race, long wakeTick, long dueTick) {
-    if (wakeTick <= dueTick) {
+  private static String verdict(Race race, long wakeNanos, long dueTick) {
+    if (wakeNanos <= dueTick * Race.TICK) {
       return "seen";
     }
-    return race.driver.engine.driver.isSignalled() ? "signalled" : "overslept";
+    return race.driver.engine.driver().isSignalled() ? "signalled" : "overslept";
   }
 }

@@ -2,6 +2,10 @@ package io.timewheel;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.timewheel.internal.engine.Engine;
+import io.timewheel.internal.engine.Wheels;
+import io.timewheel.internal.wheel.WheelInvariants;
+import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
@@ -12,7 +16,7 @@ import java.util.stream.Collectors;
  * What the jcstress tests share: a real timer whose driver is stepped by one of the actors, a clock
  * that is set by hand, and a log of what happened. The log is the outcome.
  */
-final class Race {
+public final class Race {
   static final long TICK = 1_000_000;
 
   /** One stripe, so that both actors meet in it. */
@@ -32,7 +36,7 @@ final class Race {
   }
 
   /** Lines the two actors up, and then offsets them at random so that every overlap comes up. */
-  static void start(AtomicInteger arrived) {
+  public static void start(AtomicInteger arrived) {
     arrived.incrementAndGet();
     int patience = 20_000;
     while (arrived.get() < 2 && patience > 0) {
@@ -56,6 +60,19 @@ final class Race {
     return timeout;
   }
 
+  KeyedTimers<Integer> keys() {
+    return timer.keyed("keys", key -> note(true, "expired" + driver.now() / TICK));
+  }
+
+  /** Key 1 has the value "old", whose time has come. */
+  ExpiringMap<Integer, String> mapWithOverdueValue() {
+    ExpiringMap<Integer, String> map =
+        timer.expiringMap("map", (key, value) -> note(true, value + "@" + driver.now() / TICK));
+    map.put(1, "old", Duration.ofMillis(1));
+    driver.stall(TICK);
+    return map;
+  }
+
   void note(boolean happened, String event) {
     if (happened) {
       log.add(event);
@@ -64,7 +81,7 @@ final class Race {
 
   /** Lets ten ticks pass, checks that nothing is left, and gives the log in alphabetical order. */
   String outcome() {
-    WheelInvariants.check(driver.engine.stripes[0].wheel);
+    WheelInvariants.check(Wheels.ofCurrentThread(driver.engine));
     driver.pass(10 * TICK);
     note(!isEmpty(driver.engine), "leftovers");
     driver.reported.forEach(failure -> note(true, failure.getClass().getSimpleName()));
@@ -72,6 +89,7 @@ final class Race {
   }
 
   static boolean isEmpty(Engine engine) {
-    return engine.isEmpty() && WheelInvariants.check(engine.stripes[0].wheel).isEmpty();
+    return engine.stripes().isEmpty()
+        && WheelInvariants.check(Wheels.ofCurrentThread(engine)).isEmpty();
   }
 }

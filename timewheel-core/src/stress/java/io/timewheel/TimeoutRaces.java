@@ -3,7 +3,6 @@ package io.timewheel;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
-import java.time.Duration;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -200,70 +199,6 @@ public final class TimeoutRaces {
     @Arbiter
     public void check(L_Result result) {
       result.r1 = race.outcome();
-    }
-  }
-
-  /** A touched key expires at its new time, whether or not it just expired. */
-  @JCStressTest
-  @State
-  @Outcome(
-      id = {"expired6 size0", "expired1 expired6 size0"},
-      expect = ACCEPTABLE)
-  public static class TouchAgainstExpiry {
-    private final Race race = new Race();
-    private final KeyedTimers<Integer> keys =
-        race.timer.keyed("keys", key -> race.note(true, "expired" + race.driver.now() / Race.TICK));
-
-    public TouchAgainstExpiry() {
-      keys.schedule(1, Duration.ofMillis(1));
-      race.driver.stall(Race.TICK);
-    }
-
-    @Actor
-    public void driver() {
-      race.start();
-      race.driver.work();
-    }
-
-    @Actor
-    public void touch() {
-      race.start();
-      keys.schedule(1, Duration.ofMillis(5));
-    }
-
-    @Arbiter
-    public void check(L_Result result) {
-      result.r1 = race.outcome() + " size" + keys.size();
-    }
-  }
-
-  /** Whatever two threads do to a key, it ends up with one timer. */
-  @JCStressTest
-  @State
-  @Outcome(
-      id = {"expired3 size0", "expired5 size0"},
-      expect = ACCEPTABLE)
-  public static class KeyAgainstKey {
-    private final Race race = new Race();
-    private final KeyedTimers<Integer> keys =
-        race.timer.keyed("keys", key -> race.note(true, "expired" + race.driver.now() / Race.TICK));
-
-    @Actor
-    public void arm() {
-      race.start();
-      keys.schedule(1, Duration.ofMillis(5));
-    }
-
-    @Actor
-    public void cancelAndArm() {
-      race.start();
-      keys.cancel(1);
-      keys.schedule(1, Duration.ofMillis(3));
-    }
-
-    @Arbiter
-    public void check(L_Result result) {
-      result.r1 = race.outcome() + " size" + keys.size();
     }
   }
 }

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
@@ -68,6 +70,40 @@ class KeyedTimersTest {
     time.advance(Duration.ofSeconds(3));
     assertThat(expired).containsExactly("a", "a", "a");
     assertThat(retries.get().size()).isOne();
+  }
+
+  @Test
+  void conditionalSchedulingNeitherMovesNorRevivesAKey() {
+    assertThat(keys.scheduleIfPresent("a", Duration.ofSeconds(1))).isFalse();
+    assertThat(keys.size()).isZero();
+    assertThat(keys.scheduleIfAbsent("a", Duration.ofSeconds(2))).isTrue();
+    assertThat(keys.scheduleIfAbsent("a", Duration.ofSeconds(9))).isFalse();
+    assertThat(keys.remaining("a")).contains(Duration.ofSeconds(2));
+    assertThat(keys.scheduleIfPresent("a", Duration.ofSeconds(3))).isTrue();
+    time.advance(Duration.ofSeconds(2));
+    assertThat(expired).isEmpty();
+    time.advance(Duration.ofSeconds(1));
+    assertThat(keys.scheduleIfPresent("a", Duration.ofSeconds(1))).isFalse();
+    time.advance(Duration.ofDays(1));
+    assertThat(expired).containsExactly("a");
+  }
+
+  @Test
+  void aKeyTouchedAfterTheHandOffToAnExecutorDoesNotExpire() {
+    Queue<Runnable> handedOff = new ArrayDeque<>();
+    var stepped = new SteppedTimer(0, builder -> builder.executor(handedOff::add));
+    KeyedTimers<String> late = stepped.timer.keyed("late", expired::add);
+    late.schedule("touched", Duration.ofMillis(1));
+    late.schedule("cancelled", Duration.ofMillis(1));
+    stepped.pass(1_000_000);
+    assertThat(late.scheduleIfPresent("touched", Duration.ofSeconds(1))).isTrue();
+    assertThat(late.cancel("cancelled")).isTrue();
+    handedOff.forEach(Runnable::run);
+    assertThat(expired).isEmpty();
+
+    stepped.pass(1_000_000_000);
+    handedOff.forEach(Runnable::run);
+    assertThat(expired).containsExactly("touched");
   }
 
   @Test

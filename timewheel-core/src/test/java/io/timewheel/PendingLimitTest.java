@@ -57,7 +57,7 @@ class PendingLimitTest {
     producers.invokeAll(Collections.<Callable<Integer>>nCopies(8, () -> fill(executor)));
     producers.shutdown();
     assertThat(executor.snapshot().pending())
-        .isBetween(100_000L, 101_000L + executor.engine.stripes.length);
+        .isBetween(100_000L, 101_000L + WheelTimer.builder().stripes);
   }
 
   @Test

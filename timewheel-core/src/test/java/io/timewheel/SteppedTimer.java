@@ -1,5 +1,7 @@
 package io.timewheel;
 
+import io.timewheel.internal.engine.Engine;
+import io.timewheel.internal.engine.RunState;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
@@ -24,7 +26,7 @@ final class SteppedTimer {
             .errorHandler(reported::add);
     timer = settings.apply(builder).build();
     engine = timer.engine;
-    engine.started = true;
+    engine.lifecycle().advanceTo(RunState.RUNNING); // So that no thread is started.
   }
 
   SteppedTimer() {
@@ -45,7 +47,7 @@ final class SteppedTimer {
     long end = now() + nanos;
     while (true) {
       work();
-      long sleep = engine.nanosUntil(engine.driver.planSleep());
+      long sleep = engine.driver().planSleep() - now();
       if (sleep > end - now()) {
         stall(end - now());
         return;
@@ -58,7 +60,7 @@ final class SteppedTimer {
   void work() {
     boolean more = true;
     while (more) {
-      more = engine.driver.work();
+      more = engine.driver().work();
     }
   }
 }

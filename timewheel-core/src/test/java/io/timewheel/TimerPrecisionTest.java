@@ -7,6 +7,9 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.timewheel.internal.engine.Wheels;
+import io.timewheel.internal.wheel.Wheel;
+import io.timewheel.internal.wheel.WheelInvariants;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -133,6 +136,50 @@ class TimerPrecisionTest {
     assertOnTime(2);
   }
 
+  @ParameterizedTest
+  @ValueSource(longs = {1, 123_456, 99 * TICK + 7, 30 * SECOND + 1, 400 * 86_400 * SECOND + 333})
+  void aLoneTimerStartsAtItsDeadlineAfterOneWakeUp(long delayNanos) {
+    stepped.pass(TICK / 3);
+    expect(delayNanos);
+    stepped.pass(delayNanos + SECOND);
+    assertThat(lateness).containsExactly(0L);
+    assertThat(stepped.wakeUps).isOne();
+  }
+
+  @Test
+  void theTimersOfOneTickShareOneWakeUpAtTheLatestDeadline() throws Exception {
+    expect(5 * TICK + 100);
+    Thread other = new Thread(() -> expect(5 * TICK + 700));
+    other.start();
+    other.join();
+    expect(5 * TICK + 400);
+    stepped.pass(SECOND);
+    assertThat(lateness).containsExactly(600L, 300L, 0L);
+    assertThat(stepped.wakeUps).isOne();
+  }
+
+  @Test
+  void aTimerPostponedWithinItsTickIsNotEarly() {
+    expect(5 * TICK + 100);
+    stepped
+        .timer
+        .schedule(() -> lateness.add(stepped.now() - (5 * TICK + 900)), 5 * TICK + 50, NANOSECONDS)
+        .reset(5 * TICK + 900, NANOSECONDS);
+    stepped.pass(SECOND);
+    assertThat(lateness).containsExactly(0L, 0L);
+  }
+
+  @Test
+  void aLargeSlotBehindASmallOneIsStillCascadedAhead() {
+    expect(32 * SECOND);
+    LongStream.range(0, 50_000).forEach(i -> expect(33 * SECOND + i));
+    stepped.pass(32_768 * TICK - 1);
+    assertThat(WheelInvariants.largestSlotBy(Wheels.ofCurrentThread(stepped.engine), 32_768))
+        .isLessThan(256);
+    stepped.pass(SECOND);
+    assertOnTime(50_001);
+  }
+
   @Test
   void oneTimerAnHourOutWakesNobodyForHalfAnHour() {
     expect(HOURS.toNanos(1));
@@ -171,11 +218,10 @@ class TimerPrecisionTest {
   @ValueSource(longs = {20, 3_000, 5_000_000})
   void aLargeSlotLeavesLittleToDoWhenItOpens(long secondsOut) {
     LongStream.range(0, 50_000).forEach(i -> expect(secondsOut * SECOND + i * 1000));
-    Wheel wheel = stepped.engine.stripe().wheel;
+    Wheel wheel = Wheels.ofCurrentThread(stepped.engine);
     long opens = wheel.nextTick();
     stepped.pass(opens * TICK - 1);
-    wheel.forEachOccupied(
-        bucket -> assertThat(bucket.start > opens || bucket.size < Wheel.SMALL_SLOT).isTrue());
+    assertThat(WheelInvariants.largestSlotBy(wheel, opens)).isLessThan(256);
     WheelSnapshot snapshot = stepped.timer.snapshot();
     assertThat(snapshot.pending()).isEqualTo(50_000);
     assertThat(snapshot.levels().stream().flatMap(l -> l.slots().stream()))

@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.timewheel.internal.wheel.Geometry;
 import java.time.Duration;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -93,15 +94,15 @@ class TimerThreadsTest {
           WheelTimer timer = self.get();
           if (timer != null
               && Thread.currentThread().getName().endsWith("driver")
-              && timer.engine.driver.sleepingUntil > 60_000
-              && timer.engine.driver.sleepingUntil != Geometry.NEVER
+              && timer.engine.driver().asleepUntilNanos() > SECONDS.toNanos(60)
+              && timer.engine.driver().asleepUntilNanos() != Geometry.NEVER
               && self.compareAndSet(timer, null)) {
             timer.schedule(ran::countDown, 1, MILLISECONDS);
             LockSupport.park();
           }
           return System.nanoTime();
         };
-    try (WheelTimer timer = builder.timeSource(meddling).build()) {
+    try (WheelTimer timer = builder.timeSource(meddling).executor(Runnable::run).build()) {
       self.set(timer);
       timer.schedule(() -> {}, 1, HOURS);
       assertThat(ran.await(10, SECONDS)).isTrue();
@@ -153,13 +154,13 @@ class TimerThreadsTest {
                 })
             .start();
       }
-      // The driver sleeps in real time, so it needs a nudge to notice the fast clock.
+      // The worker sleeps in real time, so it needs a nudge to notice the fast clock.
       await()
           .atMost(Duration.ofMinutes(1))
           .pollInterval(Duration.ofMillis(1))
           .until(
               () -> {
-                timer.engine.driver.wakeBy(0);
+                timer.engine.dispatcher().due(0);
                 return done.getCount() == 0;
               });
       assertThat(IntStream.range(0, runs.length()).map(runs::get).distinct()).containsExactly(1);

@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
+import io.timewheel.internal.engine.Driver;
+import io.timewheel.internal.wheel.Geometry;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -25,6 +27,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the executor does beyond the JDK's contract. */
 class WheelScheduledExecutorTest {
@@ -134,14 +138,17 @@ class WheelScheduledExecutorTest {
     assertThat(executor.isTerminated()).isTrue();
   }
 
-  @Test
-  void aKeyCannotBePostponedPastAClose() throws Exception {
+  @ParameterizedTest
+  @ValueSource(longs = {0, 1})
+  void aKeyCannotBePostponedPastAClose(long delayNanos) throws Exception {
+    // With a delay, the key is still in its slot, where postponing takes a short cut.
     var executor = builder.buildExecutor();
     var release = new Semaphore(0);
     var expired = new CompletableFuture<String>();
     KeyedTimers<String> keys = executor.keyed("keys", expired::complete);
     executor.execute(release::acquireUninterruptibly);
-    keys.schedule("due", Duration.ZERO);
+    await().until(release::hasQueuedThreads);
+    keys.schedule("due", Duration.ofNanos(delayNanos));
     Thread closer = new Thread(executor::close);
     closer.start();
     await().until(() -> closer.getState() == Thread.State.WAITING && executor.isShutdown());
@@ -209,6 +216,60 @@ class WheelScheduledExecutorTest {
   }
 
   @Test
+  void aFailureInExecuteReachesTheErrorHandler() throws Exception {
+    var failure = new IllegalStateException();
+    Runnable failing =
+        () -> {
+          throw failure;
+        };
+    try (var executor = builder.buildExecutor()) {
+      executor.execute(failing);
+      assertThatThrownBy(executor.submit(failing)::get).hasCause(failure);
+    }
+    assertThat(reported).containsExactly(failure);
+  }
+
+  @Test
+  void keysOutliveTheFirstHalfOfAShutdown() {
+    var executor = builder.timeSource(time).buildExecutor();
+    List<String> expired = new ArrayList<>();
+    KeyedTimers<String> keys = executor.keyed("keys", expired::add);
+    executor.setExecuteExistingDelayedTasksAfterShutdownPolicy(true);
+
+    executor.shutdownExceptKeys();
+    assertThatThrownBy(() -> executor.execute(note)).isInstanceOf(RejectedExecutionException.class);
+    assertThat(executor.isTerminated()).isFalse();
+    keys.schedule("soon", Duration.ofSeconds(1));
+    keys.schedule("late", Duration.ofHours(1));
+
+    executor.shutdown(Duration.ofSeconds(30));
+    assertThatThrownBy(() -> keys.schedule("new", Duration.ZERO))
+        .isInstanceOf(RejectedExecutionException.class);
+    assertThatThrownBy(() -> keys.schedule("soon", Duration.ofHours(1)))
+        .isInstanceOf(RejectedExecutionException.class);
+    time.advance(Duration.ofSeconds(1));
+    assertThat(expired).containsExactly("soon");
+    assertThat(executor.isTerminated()).isTrue();
+  }
+
+  @Test
+  void aStallShowsWhileItLasts() {
+    var executor = builder.timeSource(time).buildExecutor();
+    List<Duration> seen = new ArrayList<>();
+    executor.execute(
+        () -> {
+          time.stall(Duration.ofSeconds(2));
+          executor.execute(note);
+          time.stall(Duration.ofSeconds(5));
+          seen.addAll(List.of(executor.getLongestRun(), executor.getLongestWait()));
+        });
+    time.advance(Duration.ofSeconds(10));
+    assertThat(seen).containsExactly(Duration.ofSeconds(7), Duration.ofSeconds(5));
+    assertThat(List.of(executor.getLongestRun(), executor.getLongestWait()))
+        .containsOnly(Duration.ZERO);
+  }
+
+  @Test
   void aPoolThatCannotStartRefusesTheTask() {
     try (var executor = builder.threadFactory(task -> null).buildExecutor()) {
       assertThatThrownBy(() -> executor.execute(note))
@@ -258,15 +319,15 @@ class WheelScheduledExecutorTest {
         .schedule("key", Duration.ZERO);
     await().until(release::hasQueuedThreads);
     executor.execute(note);
-    Driver driver = executor.engine.driver;
+    Driver driver = executor.engine.driver();
     for (int seconds : new int[] {4, 6, 30, 66}) {
       clock.set(SECONDS.toNanos(seconds));
       await()
           .until(
               () -> {
                 driver.wakeBy(0);
-                return driver.sleepingUntil > seconds * 1000L
-                    && driver.sleepingUntil != Geometry.NEVER;
+                return driver.asleepUntilNanos() > SECONDS.toNanos(seconds)
+                    && driver.asleepUntilNanos() != Geometry.NEVER;
               });
     }
     assertThat(warnings).containsExactly("1 PT6S [slow]", "1 PT1M6S [slow]");
@@ -274,7 +335,7 @@ class WheelScheduledExecutorTest {
     await().until(() -> executor.getCompletedTaskCount() == 2);
     clock.set(SECONDS.toNanos(200));
     driver.wakeBy(0);
-    await().until(() -> driver.sleepingUntil == Geometry.NEVER);
+    await().until(() -> driver.asleepUntilNanos() == Geometry.NEVER);
     executor.close();
     assertThat(warnings).hasSize(2);
   }
@@ -289,10 +350,14 @@ class WheelScheduledExecutorTest {
               new Every(time.clock(), Duration.ofDays(1)),
               time.clock(),
               true);
-      Driver driver = executor.engine.driver;
-      long wakeTick = await().until(() -> driver.sleepingUntil, tick -> tick > 0 && tick <= 60_000);
+      Driver driver = executor.engine.driver();
+      long wakeNanos =
+          await()
+              .until(
+                  () -> driver.asleepUntilNanos(),
+                  nanos -> nanos > 0 && nanos <= SECONDS.toNanos(60));
       time.stepWallClock(Duration.ofDays(1));
-      time.stall(Duration.ofMillis(wakeTick));
+      time.stall(Duration.ofNanos(wakeNanos).plusMillis(1));
       driver.wakeBy(0);
       await().until(() -> runs.get() == 1);
       assertThat(daily.cancel(false)).isTrue();

@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -162,16 +161,6 @@ class WheelTimerTest {
         .isEqualTo(new WheelSnapshot.Lateness(1, late, late, late, 1, 0.1));
     stepped.pass(SECONDS.toNanos(100));
     assertThat(timer.snapshot().lateness().recentCount()).isZero();
-  }
-
-  @Test
-  void latenessQuantilesAreWithinAnEighth() {
-    var recorder = new LatenessRecorder();
-    LongStream.rangeClosed(1, 1000).forEach(i -> recorder.record(i * 1000, 0));
-    var summary = new LatenessRecorder.Summary();
-    summary.add(recorder, 0);
-    assertThat(summary.toLateness().p50().toNanos()).isBetween(500_000L, 562_500L);
-    assertThat(summary.toLateness().p99().toNanos()).isBetween(990_000L, 1_000_000L);
   }
 
   @Test

@@ -1,0 +1,76 @@
+package io.timewheel.internal.dispatch;
+
+import io.timewheel.internal.engine.Dispatcher;
+import io.timewheel.internal.engine.Driver;
+import io.timewheel.internal.engine.Engine;
+import io.timewheel.internal.engine.Entry;
+import io.timewheel.internal.engine.Runner;
+import io.timewheel.internal.engine.Stripe;
+import io.timewheel.internal.engine.Stripes;
+import java.util.concurrent.Executor;
+
+/** Has the driver thread pass each due task to the user's executor. The hand-off is the firing. */
+public final class Forwarder implements Dispatcher {
+  private final Engine engine;
+  private final Stripes stripes;
+  private final Driver driver;
+  private final Executor executor;
+
+  public Forwarder(Engine engine, Executor executor) {
+    this.engine = engine;
+    this.stripes = engine.stripes();
+    this.driver = engine.driver();
+    this.executor = executor;
+  }
+
+  @Override
+  public void start() {
+    driver.start(engine.config().daemon());
+  }
+
+  @Override
+  public void filed(long deadlineNanos) {
+    driver.wakeBy(deadlineNanos);
+  }
+
+  @Override
+  public void due(long nowNanos) {
+    driver.wakeBy(0);
+  }
+
+  /**
+   * One reading of the clock serves for all, since when the executor starts a task cannot be known.
+   * It also keeps tasks that add tasks from holding the driver here.
+   */
+  @Override
+  public void serve(long nowNanos) {
+    for (Stripe stripe = stripes.withFirstDue(nowNanos);
+        stripe != null;
+        stripe = stripes.withFirstDue(nowNanos)) {
+      Entry entry = stripe.fireFirst(nowNanos);
+      if (entry != null) {
+        forward(entry);
+      }
+    }
+  }
+
+  @Override
+  public long nextServiceNanos() {
+    return stripes.nextWakeNanos();
+  }
+
+  @Override
+  public boolean stopIfIdle() {
+    return stripes.isEmpty();
+  }
+
+  /** An executor that throws may have run the task itself, so the task is never offered twice. */
+  private void forward(Entry entry) {
+    try {
+      executor.execute(entry.takeTask());
+    } catch (Throwable failure) {
+      Runner.failed(entry, entry.deadlineNanos(), failure, engine.failures());
+    }
+    Thread.interrupted(); // One task's interrupt is not for the next.
+  }
+}

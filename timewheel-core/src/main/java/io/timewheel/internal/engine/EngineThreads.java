@@ -1,0 +1,79 @@
+package io.timewheel.internal.engine;
+
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** Starts and counts an engine's threads, so that termination can mean that the last has ended. */
+public final class EngineThreads {
+  private final @Nullable ClassLoader classLoader = Thread.currentThread().getContextClassLoader();
+  private final ThreadGroup group = rootGroup();
+
+  /** One more than the live threads, until {@link #noMore}. */
+  private final AtomicInteger live = new AtomicInteger(1);
+
+  private final AtomicBoolean closed = new AtomicBoolean();
+  private final CountDownLatch terminated = new CountDownLatch(1);
+
+  EngineThreads() {}
+
+  /**
+   * Creates a thread that takes nothing from the calling one: no inheritable thread-local, priority
+   * or group, and the class loader of the thread that built the engine. A thread factory is only
+   * ever called on such a thread, so the workers inherit nothing from a caller either.
+   */
+  @SuppressWarnings("ThreadPriorityCheck") // Only undoes what the thread would inherit.
+  public Thread newCleanThread(Runnable body, String name, boolean daemon) {
+    Thread thread = new Thread(group, body, name, 0, false);
+    thread.setDaemon(daemon);
+    thread.setPriority(Thread.NORM_PRIORITY);
+    thread.setContextClassLoader(classLoader);
+    return thread;
+  }
+
+  /** Starts a thread whose last act is to call {@link #exited}. */
+  public void start(Thread thread) {
+    live.incrementAndGet();
+    try {
+      thread.start();
+    } catch (Throwable failure) {
+      exited();
+      throw failure;
+    }
+  }
+
+  public void exited() {
+    if (live.decrementAndGet() == 0) {
+      terminated.countDown();
+    }
+  }
+
+  public boolean isTerminated() {
+    return terminated.getCount() == 0;
+  }
+
+  public boolean awaitTermination(long timeout, TimeUnit unit) throws InterruptedException {
+    return terminated.await(timeout, unit);
+  }
+
+  void awaitTermination() throws InterruptedException {
+    terminated.await();
+  }
+
+  void noMore() {
+    if (closed.compareAndSet(false, true)) {
+      exited();
+    }
+  }
+
+  /** The outermost group below the system's own, which is "main" in an ordinary JVM. */
+  private static ThreadGroup rootGroup() {
+    ThreadGroup group = Thread.currentThread().getThreadGroup();
+    while (group.getParent() != null && group.getParent().getParent() != null) {
+      group = group.getParent();
+    }
+    return group;
+  }
+}

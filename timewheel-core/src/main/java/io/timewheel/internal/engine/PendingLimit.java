@@ -1,0 +1,62 @@
+package io.timewheel.internal.engine;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import java.lang.invoke.VarHandle;
+
+/**
+ * Limits the pending entries without a shared counter. A stripe draws credit for a number of new
+ * entries, and looks at the other stripes only when that is used up. Credit that other stripes hold
+ * when the limit is reached is the overshoot: at most 1% of the limit plus one for each stripe.
+ */
+public final class PendingLimit {
+  /** In place of a count: entries are refused when they have nearly filled the heap. */
+  public static final long BY_HEAP = Long.MAX_VALUE;
+
+  private static final int MAX_CREDIT = 1024;
+
+  private final long maxPending;
+  private final Stripe[] stripes;
+
+  @GuardedBy("this")
+  private final HeapGuard heap = new HeapGuard(new JvmHeap());
+
+  PendingLimit(long maxPending, Stripe[] stripes) {
+    this.maxPending = maxPending;
+    this.stripes = stripes;
+  }
+
+  public long maxPending() {
+    return maxPending;
+  }
+
+  /** The entries that are held, read without a lock. Never more than there really were. */
+  public long pending() {
+    long pending = 0;
+    // Arrivals are read before departures.
+    for (Stripe stripe : stripes) {
+      pending += stripe.wheel.added();
+    }
+    VarHandle.acquireFence();
+    for (Stripe stripe : stripes) {
+      pending -= stripe.wheel.removed();
+    }
+    return Math.max(0, pending);
+  }
+
+  /** Whether the entries may take this many more bytes in one piece. */
+  public synchronized boolean hasRoomFor(long bytes) {
+    return maxPending != BY_HEAP || heap.hasRoomFor(bytes, pending());
+  }
+
+  /** Zero only if the limit has been reached. */
+  synchronized int grant() {
+    long pending = pending();
+    long share;
+    if (maxPending == BY_HEAP) {
+      share = (heap.room(pending) + stripes.length - 1) / stripes.length;
+    } else {
+      share = Math.min(maxPending - pending, maxPending / 100 / stripes.length + 1);
+    }
+    return (int) Math.max(0, Math.min(MAX_CREDIT, share));
+  }
+}

@@ -1,0 +1,42 @@
+package io.timewheel.internal.engine;
+
+import static io.timewheel.internal.engine.StripeLock.FREE;
+import static java.util.Objects.requireNonNull;
+
+import io.timewheel.internal.wheel.Wheel;
+import org.jspecify.annotations.Nullable;
+
+/** An entry that runs a plain task once, and has no result: 32 bytes, and a cell in a chunk. */
+public abstract class TimeoutEntry extends Entry {
+  protected TimeoutEntry(Stripe stripe, Runnable task, long deadlineNanos) {
+    super(stripe, task, deadlineNanos);
+  }
+
+  /** Returns true if the task will now never run. */
+  public final boolean cancel() {
+    stripe.lock();
+    try {
+      if (!Wheel.isHeld(this)) {
+        return false;
+      }
+      stripe.cancelLocked(this);
+      task = null;
+    } finally {
+      stripe.held = FREE;
+    }
+    stripe.wakeups.departed();
+    return true;
+  }
+
+  @Override
+  public final Runnable takeTask() {
+    Runnable taken = (Runnable) requireNonNull(task);
+    task = null;
+    return taken;
+  }
+
+  /** The task, or null once the timer is over. */
+  protected final @Nullable Object peekTask() {
+    return task;
+  }
+}

@@ -1,0 +1,94 @@
+package io.timewheel.internal.wheel;
+
+import static io.timewheel.internal.wheel.Geometry.NEAR;
+import static io.timewheel.internal.wheel.Geometry.NEVER;
+import static io.timewheel.internal.wheel.Geometry.OVERFLOW;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The six levels of a wheel, and the questions about its next work that need all of them. */
+final class Levels {
+  /** A slot this small is cheap enough to cascade at the last moment. */
+  static final int SMALL_SLOT = 256;
+
+  private final Level[] levels = new Level[OVERFLOW + 1];
+  private final long movesPerTick;
+
+  Levels(ChunkTable table, long movesPerTick) {
+    this.movesPerTick = movesPerTick;
+    Arrays.setAll(levels, i -> i == OVERFLOW ? new OverflowLevel(table) : new RingLevel(table, i));
+  }
+
+  Level get(int level) {
+    return levels[level];
+  }
+
+  /** Among slots that open together the highest comes first, since it feeds the others. */
+  @Nullable Bucket first(long currentTick) {
+    Bucket first = null;
+    for (Level level : levels) {
+      Bucket bucket = level.first(currentTick);
+      if (bucket != null && (first == null || bucket.start <= first.start)) {
+        first = bucket;
+      }
+    }
+    return first;
+  }
+
+  long earliestDeadline(long currentTick) {
+    long earliest = NEVER;
+    for (Level level : levels) {
+      Bucket bucket = level.first(currentTick);
+      while (bucket != null && bucket.size == 0) {
+        bucket = level.after(bucket);
+      }
+      if (bucket != null) {
+        earliest = Math.min(earliest, bucket.earliest);
+      }
+    }
+    return earliest;
+  }
+
+  /** The tick at which to start on a slot so as to have it empty well before it opens. */
+  long drainTick(Bucket bucket) {
+    if (bucket.level == NEAR || bucket.size < SMALL_SLOT) {
+      return NEVER;
+    }
+    // Rounded to a power of two, so that a growing slot seldom asks for an earlier start.
+    long lead = 2L * Integer.highestOneBit(bucket.size) / movesPerTick + 1;
+    return Math.max(0, bucket.start - Math.min(lead, Geometry.span(bucket.level)));
+  }
+
+  /**
+   * The slot with the earliest {@link #drainTick}. Two of each level are enough to look at: a third
+   * cannot be started on before the first is over.
+   */
+  @Nullable Bucket firstToDrain(long currentTick) {
+    Bucket first = null;
+    long firstTick = NEVER;
+    for (int level = NEAR + 1; level <= OVERFLOW; level++) {
+      Bucket bucket = levels[level].first(currentTick);
+      for (int seen = 0; seen < 2 && bucket != null; seen++) {
+        if (drainTick(bucket) < firstTick) {
+          first = bucket;
+          firstTick = drainTick(bucket);
+        }
+        bucket = levels[level].after(bucket);
+      }
+    }
+    return first;
+  }
+
+  List<Bucket> occupied(long currentTick) {
+    List<Bucket> buckets = new ArrayList<>();
+    for (Level level : levels) {
+      for (Bucket bucket = level.first(currentTick); bucket != null; bucket = level.after(bucket)) {
+        buckets.add(bucket);
+      }
+    }
+    return buckets;
+  }
+}

@@ -1,0 +1,99 @@
+package io.timewheel;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNullPointerException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class ExpiringMapTest {
+  private static final Duration SECOND = Duration.ofSeconds(1);
+
+  private final ManualTime time = new ManualTime();
+  private final WheelTimer timer = WheelTimer.builder().timeSource(time).maxPending(2).build();
+  private final List<String> expired = new ArrayList<>();
+  private final ExpiringMap<String, Integer> map =
+      timer.expiringMap("carts", (key, value) -> expired.add(key + "=" + value));
+
+  @Test
+  void theHandlerGetsTheLastValueAtTheLastDeadline() {
+    assertThat(map.put("a", 1, SECOND)).isNull();
+    assertThat(map.put("a", 2, SECOND.multipliedBy(2))).isEqualTo(1);
+    time.advance(SECOND);
+    assertThat(map.get("a")).isEqualTo(2);
+    assertThat(map.touch("a", SECOND.multipliedBy(5))).isTrue();
+    assertThat(map.remaining("a")).contains(SECOND.multipliedBy(5));
+    time.advance(SECOND.multipliedBy(4));
+    assertThat(expired).isEmpty();
+
+    time.advance(SECOND);
+    assertThat(expired).containsExactly("a=2");
+    assertThat(map.get("a")).isNull();
+    assertThat(map.touch("a", SECOND)).isFalse();
+    assertThat(map.size()).isZero();
+  }
+
+  @Test
+  void aRemovedValueNeverExpires() {
+    map.put("a", 1, Duration.ZERO);
+    assertThat(map.remove("a")).isEqualTo(1);
+    assertThat(map.remove("a")).isNull();
+    time.advance(SECOND);
+    assertThat(expired).isEmpty();
+    assertThat(map.size() + timer.snapshot().waiting()).isZero();
+  }
+
+  @Test
+  void aRefusedPutLeavesNothing() {
+    map.put("a", 1, SECOND);
+    map.put("b", 2, SECOND);
+    assertThatThrownBy(() -> map.put("c", 3, SECOND))
+        .isInstanceOf(RejectedExecutionException.class);
+    assertThatNullPointerException()
+        .isThrownBy(() -> map.put("a", null, SECOND))
+        .withMessage("value");
+    assertThat(map.get("c")).isNull();
+    assertThat(map.size()).isEqualTo(2);
+    time.advance(SECOND);
+    assertThat(expired).containsExactly("a=1", "b=2");
+  }
+
+  @Test
+  void onRealThreadsEveryValueLeavesExactlyOnce() throws Exception {
+    int each = 50_000;
+    var exits = new AtomicIntegerArray(2 * each);
+    try (WheelTimer real = WheelTimer.builder().tick(WheelTimer.MIN_TICK).workers(2).build()) {
+      ExpiringMap<Integer, Integer> busy =
+          real.expiringMap("busy", (key, value) -> exits.incrementAndGet(value));
+      IntConsumer producer =
+          first -> {
+            var random = new SplittableRandom(first);
+            for (int value = first; value < first + each; value++) {
+              int key = random.nextInt(64);
+              Duration delay = Duration.ofNanos(random.nextInt(4) * 20_000L);
+              Stream.of(busy.put(key, value, delay), busy.remove(random.nextInt(256)))
+                  .filter(Objects::nonNull)
+                  .forEach(exits::incrementAndGet);
+              busy.touch(random.nextInt(64), delay);
+            }
+          };
+      var other = CompletableFuture.runAsync(() -> producer.accept(each));
+      producer.accept(0);
+      other.get();
+      await().until(() -> busy.size() == 0);
+    }
+    assertThat(IntStream.range(0, exits.length()).map(exits::get).distinct()).containsExactly(1);
+  }
+}
