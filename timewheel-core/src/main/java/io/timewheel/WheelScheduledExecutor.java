@@ -173,6 +173,11 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
     return engine.dispatcher().workerCount();
   }
 
+  /** The most worker threads that have existed at once. */
+  public int getLargestPoolSize() {
+    return engine.dispatcher().largestWorkerCount();
+  }
+
   /** The number of workers that have a task. */
   public int getActiveCount() {
     return (int) engine.runners().entries().count();
@@ -226,6 +231,16 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
   public void setExecuteExistingDelayedTasksAfterShutdownPolicy(boolean value) {
     state.delayedAfterShutdown = value;
     reapplyShutdown();
+  }
+
+  /** See {@link #setContinueExistingPeriodicTasksAfterShutdownPolicy}. */
+  public boolean getContinueExistingPeriodicTasksAfterShutdownPolicy() {
+    return state.periodicAfterShutdown;
+  }
+
+  /** See {@link #setExecuteExistingDelayedTasksAfterShutdownPolicy}. */
+  public boolean getExecuteExistingDelayedTasksAfterShutdownPolicy() {
+    return state.delayedAfterShutdown;
   }
 
   @Override

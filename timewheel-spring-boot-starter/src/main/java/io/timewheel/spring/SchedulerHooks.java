@@ -53,6 +53,14 @@ final class SchedulerHooks implements ExecutorHooks {
             + " tasks are pending, the limit set by timewheel.max-pending");
   }
 
+  @Override
+  public RejectedExecutionException heapFull(long pending) {
+    return new TaskRejectedException(
+        "Task refused: the heap is nearly full, with "
+            + pending
+            + " tasks pending. Raise the heap, or set timewheel.max-pending to refuse at a fixed count");
+  }
+
   /** The JDK's handlers need a pool to look at, so they are shown one that is shut down too. */
   @Override
   public void afterShutdown(Runnable task) {

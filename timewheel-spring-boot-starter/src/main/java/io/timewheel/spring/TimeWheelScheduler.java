@@ -1,7 +1,9 @@
 package io.timewheel.spring;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.timewheel.ExpiringMap;
 import io.timewheel.KeyedTimers;
 import io.timewheel.ManualTime;
 import io.timewheel.MissedRuns;
@@ -21,7 +23,9 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.task.TaskRejectedException;
@@ -36,43 +40,64 @@ import org.springframework.util.ErrorHandler;
  * registers one as {@code taskScheduler}; to make one by hand, call the setters and then {@link
  * #initialize()}.
  *
- * <p>Tasks start up to one {@linkplain #setTick tick} late and never early. Cancelled tasks are
- * always removed at once, and new ones are refused at {@linkplain #setMaxPending a limit}.
+ * <p>Tasks never start early, and are held back by at most one {@linkplain #setTick tick}, to share
+ * a wake-up with others. Cancelled tasks are always removed at once, and new ones are refused at
+ * {@linkplain #setMaxPending a limit}.
  */
 @SuppressWarnings("serial") // Serializable through Spring's thread factory, but never serialised.
 public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
-  private final WheelTimer.Builder settings = WheelTimer.builder();
-  private final Map<String, KeyedTimers<?>> keyedGroups = new ConcurrentHashMap<>();
-  private volatile @Nullable ErrorPolicies executors;
+  private final WheelTimer.Builder builder = WheelTimer.builder();
+  private final Timetables timetables = new Timetables();
+  private final JdkPoolView jdkPoolView = new JdkPoolView(this, () -> executors().plain);
+
+  /** The size of each group of keys, by its name. */
+  private final Map<String, IntSupplier> keyedGroups = new ConcurrentHashMap<>();
+
+  private volatile @Nullable ExecutorViews executors;
   private volatile @Nullable TaskDecorator taskDecorator;
   private volatile int maxPoolSize = 1;
 
   /** Whether someone may hold the executor or a keyed group, so that it cannot be replaced. */
   private volatile boolean handedOut;
 
+  private WheelSettings settings = WheelSettings.NONE;
   private @Nullable ErrorHandler errorHandler;
   private boolean periodicAfterShutdown;
   private boolean delayedAfterShutdown = true;
+  private volatile boolean waitsOnShutdown;
+  private volatile Duration awaitTermination = Duration.ZERO;
 
   /** Creates a scheduler with one worker and a tick of one millisecond. */
   public TimeWheelScheduler() {}
 
-  /** Sets the resolution, from 100 microseconds to 10 seconds. The default is 1 millisecond. */
+  /**
+   * Sets the width of a slot, which is the most that a task is held back to share a wake-up with
+   * others. From 100 microseconds to 10 seconds; the default is 1 millisecond.
+   */
   public void setTick(Duration tick) {
-    reconfigure("tick", () -> settings.tick(tick));
+    reconfigure("tick", () -> set(new WheelSettings(requireNonNull(tick), null, null)));
   }
 
   /**
    * Sets the number of pending and waiting tasks at which new ones get a {@link
-   * TaskRejectedException}. The default is the maximum heap divided by 128 bytes.
+   * TaskRejectedException}. By default they get it when they have nearly filled the heap.
    */
   public void setMaxPending(long maxPending) {
-    reconfigure("maxPending", () -> settings.maxPending(maxPending));
+    reconfigure("maxPending", () -> set(new WheelSettings(null, maxPending, null)));
   }
 
   /** Sets what fixed-rate tasks do about missed runs. The default is to catch up. */
   public void setMissedRuns(MissedRuns missedRuns) {
-    reconfigure("missedRuns", () -> settings.missedRuns(missedRuns));
+    reconfigure("missedRuns", () -> set(new WheelSettings(null, null, requireNonNull(missedRuns))));
+  }
+
+  /** Sets those of the three that are not null and have not been set. The starter calls this. */
+  public synchronized void setDefaults(
+      @Nullable Duration tick, @Nullable Long maxPending, @Nullable MissedRuns missedRuns) {
+    WheelSettings merged = settings.or(new WheelSettings(tick, maxPending, missedRuns));
+    if (!merged.equals(settings)) {
+      reconfigure("defaults", () -> set(merged));
+    }
   }
 
   /**
@@ -80,12 +105,12 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
    * go with {@link #setVirtualThreads}.
    */
   public void setThreadPerTask(boolean threadPerTask) {
-    reconfigure("threadPerTask", () -> settings.threadPerTask(threadPerTask));
+    reconfigure("threadPerTask", () -> builder.threadPerTask(threadPerTask));
   }
 
   /** For tests: takes time and the {@link Clock} from {@code time}, which then runs the tasks. */
   public void setManualTime(ManualTime time) {
-    reconfigure("manualTime", () -> settings.timeSource(time));
+    reconfigure("manualTime", () -> builder.timeSource(time));
     setClock(time.clock());
   }
 
@@ -96,19 +121,23 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
    * @param name what the endpoint and the log call the group; unique within this scheduler
    */
   public <K> KeyedTimers<K> keyed(String name, Consumer<? super K> onExpiry) {
-    Assert.hasText(name, "The name of a keyed group must not be blank");
-    handedOut = true;
-    KeyedTimers<K> group = executors().repeating.keyed(name, onExpiry);
-    if (keyedGroups.putIfAbsent(name, group) != null) {
-      throw new IllegalArgumentException("There already is a keyed group named '" + name + "'");
-    }
+    KeyedTimers<K> group = executorForKeys(name).keyed(name, onExpiry);
+    register(name, group::size);
     return group;
   }
 
-  /** The number of pending keys in each {@linkplain #keyed group}, by name. */
+  /** As {@link #keyed}, for keys that carry values. Maps and groups share one set of names. */
+  public <K, V> ExpiringMap<K, V> expiringMap(
+      String name, BiConsumer<? super K, ? super V> onExpiry) {
+    ExpiringMap<K, V> map = executorForKeys(name).expiringMap(name, onExpiry);
+    register(name, map::size);
+    return map;
+  }
+
+  /** The number of pending keys in each {@linkplain #keyed group} and map, by name. */
   public Map<String, Integer> getKeyedSizes() {
     Map<String, Integer> sizes = new TreeMap<>();
-    keyedGroups.forEach((name, group) -> sizes.put(name, group.size()));
+    keyedGroups.forEach((name, size) -> sizes.put(name, size.getAsInt()));
     return sizes;
   }
 
@@ -126,7 +155,7 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
   protected synchronized ScheduledExecutorService createExecutor(
       int poolSize, ThreadFactory threadFactory, RejectedExecutionHandler rejectionHandler) {
     WheelScheduledExecutor executor =
-        settings
+        builder
             .workers(poolSize)
             .threadFactory(threadFactory)
             .name(getThreadNamePrefix() + "timewheel")
@@ -135,7 +164,7 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
             .buildExecutor(new SchedulerHooks(this, rejectionHandler, logger));
     executor.setContinueExistingPeriodicTasksAfterShutdownPolicy(periodicAfterShutdown);
     executor.setExecuteExistingDelayedTasksAfterShutdownPolicy(delayedAfterShutdown);
-    executors = new ErrorPolicies(executor, errorHandler);
+    executors = new ExecutorViews(executor, errorHandler);
     return executor;
   }
 
@@ -146,12 +175,14 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
     return executors().plain;
   }
 
-  /** Always throws {@link IllegalStateException}, as there is no JDK pool underneath. */
+  /**
+   * A live view of the wheel in the JDK's type, for code that expects one, such as Micrometer's
+   * {@code ExecutorServiceMetrics}. Tasks given to it run on the wheel.
+   */
   @Override
   public ScheduledThreadPoolExecutor getScheduledThreadPoolExecutor() {
-    throw new IllegalStateException(
-        "TimeWheelScheduler runs on a timing wheel and has no ScheduledThreadPoolExecutor: "
-            + "use getScheduledExecutor(), or set timewheel.enabled=false");
+    var unused = executors();
+    return jdkPoolView;
   }
 
   @Override
@@ -196,6 +227,40 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
   }
 
   @Override
+  public void setWaitForTasksToCompleteOnShutdown(boolean flag) {
+    super.setWaitForTasksToCompleteOnShutdown(flag);
+    waitsOnShutdown = flag;
+  }
+
+  @Override
+  public void setAwaitTerminationSeconds(int seconds) {
+    setAwaitTerminationMillis(seconds * 1000L);
+  }
+
+  @Override
+  public void setAwaitTerminationMillis(long millis) {
+    super.setAwaitTerminationMillis(millis);
+    awaitTermination = Duration.ofMillis(millis);
+  }
+
+  /**
+   * The context has begun to close. Requests may still be in flight, so keys are still accepted.
+   */
+  @Override
+  protected void initiateEarlyShutdown() {
+    ifInitialized(WheelScheduledExecutor::shutdownExceptKeys);
+  }
+
+  /** When waiting for tasks, drops the keys that are due after the time allowed for that. */
+  @Override
+  public void shutdown() {
+    if (waitsOnShutdown) {
+      ifInitialized(executor -> executor.shutdown(awaitTermination));
+    }
+    super.shutdown();
+  }
+
+  @Override
   public void setTaskDecorator(TaskDecorator taskDecorator) {
     this.taskDecorator = taskDecorator;
   }
@@ -204,17 +269,17 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
   public synchronized void setErrorHandler(ErrorHandler errorHandler) {
     super.setErrorHandler(errorHandler);
     this.errorHandler = errorHandler;
-    ifInitialized(executor -> executors = new ErrorPolicies(executor, errorHandler));
+    ifInitialized(executor -> executors = new ExecutorViews(executor, errorHandler));
   }
 
   @Override
   public void execute(Runnable task) {
-    executors().forTask(task, false).execute(task);
+    executors().forOneRunOf(task).execute(task);
   }
 
   @Override
   public Future<?> submit(Runnable task) {
-    return executors().forTask(task, false).submit(task);
+    return executors().forOneRunOf(task).submit(task);
   }
 
   @Override
@@ -228,14 +293,14 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
     // A PeriodicTrigger states a delay or a rate, which setting the wall clock must not change.
     boolean followClock = !(trigger instanceof PeriodicTrigger);
     Clock clock = getClock();
-    return executors()
-        .forTask(task, true)
-        .schedule(task, new TriggerTimetable(trigger, clock), clock, followClock);
+    ExecutorViews views = executors();
+    return views.series.schedule(
+        views.seriesTasks.wrapTriggered(task), timetables.of(trigger, clock), clock, followClock);
   }
 
   @Override
   public ScheduledFuture<?> schedule(Runnable task, Instant startTime) {
-    return executors().forTask(task, false).schedule(task, nanosUntil(startTime), NANOSECONDS);
+    return executors().forOneRunOf(task).schedule(task, nanosUntil(startTime), NANOSECONDS);
   }
 
   @Override
@@ -273,15 +338,21 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
   }
 
   private ScheduledFuture<?> atFixedRate(Runnable task, long initialNanos, Duration period) {
-    return executors()
-        .forTask(task, true)
-        .scheduleAtFixedRate(task, initialNanos, NANOSECONDS.convert(period), NANOSECONDS);
+    ExecutorViews views = executors();
+    return views.series.scheduleAtFixedRate(
+        views.seriesTasks.wrapPeriodic(task),
+        initialNanos,
+        NANOSECONDS.convert(period),
+        NANOSECONDS);
   }
 
   private ScheduledFuture<?> withFixedDelay(Runnable task, long initialNanos, Duration delay) {
-    return executors()
-        .forTask(task, true)
-        .scheduleWithFixedDelay(task, initialNanos, NANOSECONDS.convert(delay), NANOSECONDS);
+    ExecutorViews views = executors();
+    return views.series.scheduleWithFixedDelay(
+        views.seriesTasks.wrapPeriodic(task),
+        initialNanos,
+        NANOSECONDS.convert(delay),
+        NANOSECONDS);
   }
 
   /** The wall clock is read before the executor reads its own, so the error is never early. */
@@ -289,12 +360,31 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
     return WheelScheduledExecutor.nanosBetween(getClock().instant(), time);
   }
 
-  private ErrorPolicies executors() {
-    ErrorPolicies current = executors;
+  private ExecutorViews executors() {
+    ExecutorViews current = executors;
     if (current == null) {
       throw new IllegalStateException("TimeWheelScheduler not initialized");
     }
     return current;
+  }
+
+  /** A group outlives many tasks, so it asks for the error handler at each failure. */
+  private WheelScheduledExecutor executorForKeys(String name) {
+    Assert.hasText(name, "The name of a keyed group must not be blank");
+    return getScheduledExecutor()
+        .handling(
+            failure -> executors().repeatingHandler.handleError(ExecutorViews.unwrap(failure)));
+  }
+
+  private void register(String name, IntSupplier size) {
+    if (keyedGroups.putIfAbsent(name, size) != null) {
+      throw new IllegalArgumentException("There already is a keyed group named '" + name + "'");
+    }
+  }
+
+  private void set(WheelSettings changes) {
+    changes.applyTo(builder);
+    settings = changes.or(settings);
   }
 
   private void ifInitialized(Consumer<WheelScheduledExecutor> action) {

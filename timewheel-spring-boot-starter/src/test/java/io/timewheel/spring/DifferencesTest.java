@@ -1,6 +1,7 @@
 package io.timewheel.spring;
 
 import static java.util.concurrent.TimeUnit.DAYS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -15,6 +16,7 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Delayed;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -53,12 +55,17 @@ class DifferencesTest {
   }
 
   @Test
-  void aDelayedTaskWaitsForItsTick() throws Exception {
-    scheduler.setTick(Duration.ofMillis(200));
-    long before = System.nanoTime();
+  void tasksOfOneTickShareAWakeUpAndALoneOneDoesNotWait() throws Exception {
+    scheduler.setTick(Duration.ofSeconds(10));
     scheduler.initialize();
-    scheduler.getScheduledExecutor().schedule(this::run, 1, NANOSECONDS).get();
-    assertThat(System.nanoTime() - before).isGreaterThanOrEqualTo(200_000_000);
+    var executor = scheduler.getScheduledExecutor();
+    executor.schedule(this::run, 1, MILLISECONDS).get();
+    assertThat(executor.snapshot().currentTick()).isZero();
+
+    Future<?> later = executor.schedule(this::run, 900, MILLISECONDS);
+    Future<Long> sooner =
+        executor.schedule(() -> ((Delayed) later).getDelay(NANOSECONDS), 300, MILLISECONDS);
+    assertThat(sooner.get()).isNegative();
   }
 
   @Test
@@ -98,13 +105,6 @@ class DifferencesTest {
               return reference.refersTo(null);
             });
     assertThat(kept).isCancelled();
-  }
-
-  @Test
-  void thereIsNoJdkPool() {
-    assertThatIllegalStateException()
-        .isThrownBy(manual()::getScheduledThreadPoolExecutor)
-        .withMessageContaining("getScheduledExecutor()");
   }
 
   @Test

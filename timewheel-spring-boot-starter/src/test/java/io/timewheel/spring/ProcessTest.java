@@ -3,13 +3,11 @@ package io.timewheel.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.core.task.TaskRejectedException;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
 
@@ -35,14 +33,6 @@ class ProcessTest {
     }
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"delayed", "due"})
-  void aSmallHeapGetsARefusal(String kind) throws Exception {
-    try (var app = ChildJvm.start(directory, List.of("-Xmx64m"), Flood.class, kind)) {
-      assertThat(app.finish()).contains("timewheel.max-pending").doesNotContain("OutOfMemoryError");
-    }
-  }
-
   @EnableScheduling
   static class Idle {
     public static void main(String[] args) {
@@ -63,26 +53,6 @@ class ProcessTest {
     void beat() {
       if (!main.isAlive()) {
         System.out.println("ran after main ended");
-      }
-    }
-  }
-
-  static class Flood {
-    public static void main(String[] args) {
-      TimeWheelScheduler scheduler = new TimeWheelScheduler();
-      scheduler.initialize();
-      scheduler.stop();
-
-      try {
-        for (long i = 0; ; i++) {
-          long id = i;
-          Runnable task = () -> System.out.println(id);
-          scheduler.schedule(
-              task, args[0].equals("due") ? Instant.MIN : Instant.now().plusSeconds(3600));
-        }
-      } catch (TaskRejectedException refusal) {
-        System.out.println(refusal.getMessage());
-        System.exit(0);
       }
     }
   }

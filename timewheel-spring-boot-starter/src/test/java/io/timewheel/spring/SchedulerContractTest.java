@@ -11,23 +11,28 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.micrometer.core.instrument.binder.jvm.ExecutorServiceMetrics;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
@@ -410,6 +415,64 @@ class SchedulerContractTest {
       scheduler.setPoolSize(1);
       release.countDown();
       await().until(() -> scheduler.getPoolSize() == 1 && scheduler.getActiveCount() == 0);
+    }
+
+    @Test
+    void theJdkPoolIsLive() throws Exception {
+      scheduler.setThreadNamePrefix("jobs-");
+      ScheduledThreadPoolExecutor pool = ready().getScheduledThreadPoolExecutor();
+      var registry = new SimpleMeterRegistry();
+      new ExecutorServiceMetrics(pool, "jobs", List.of()).bindTo(registry);
+      assertThat(pool.submit(() -> Thread.currentThread().getName()).get()).isEqualTo("jobs-1");
+      assertThat(pool.invokeAny(List.<Callable<Integer>>of(() -> 7))).isEqualTo(7);
+      occupyWorker();
+      Object sooner = pool.schedule(count, 1, MINUTES);
+      Object later = scheduler.schedule(count, Instant.now().plus(HOUR));
+
+      assertThat(List.<Object>copyOf(pool.getQueue())).containsExactlyInAnyOrder(sooner, later);
+      assertThat(pool.getQueue().peek()).isSameAs(sooner);
+      assertThat(registry.get("executor.queued").gauge().value()).isEqualTo(2);
+      assertThat(registry.get("executor.active").gauge().value()).isOne();
+      assertThat(registry.get("executor.completed").functionCounter().count()).isEqualTo(2);
+      assertThat(pool.getTaskCount()).isEqualTo(5);
+      assertThat(List.of(pool.getPoolSize(), pool.getCorePoolSize(), pool.getLargestPoolSize()))
+          .containsOnly(1);
+
+      assertThat(pool.remove((Runnable) sooner)).isTrue();
+      assertThat(pool.getQueue()).hasSize(1);
+      pool.setCorePoolSize(2);
+      assertThat(scheduler.submit(() -> "beside").get()).isEqualTo("beside");
+      assertThat(pool.shutdownNow()).hasSize(1);
+      assertThat(pool.awaitTermination(10, SECONDS)).isTrue();
+      assertThat(scheduler.getScheduledExecutor().isTerminated()).isTrue();
+    }
+
+    @Test
+    void catchesUpWhileTheProcessorsStaySaturated() {
+      ready();
+      Runnable spin =
+          () -> {
+            while (release.getCount() > 0) {
+              Thread.onSpinWait();
+            }
+          };
+      Instant first = Instant.now().plusMillis(300);
+      for (int i = 0; i < 4000; i++) {
+        scheduler.schedule(count, first.plusNanos(i * 500_000L));
+      }
+      IntStream.range(0, 16 * Runtime.getRuntime().availableProcessors())
+          .forEach(i -> new Thread(spin).start());
+      await().atMost(Duration.ofSeconds(20)).until(() -> runs.get() == 4000);
+    }
+
+    @Test
+    void aTriggersTaskWithItsOwnErrorHandlerStillGetsTheSchedulers() {
+      ready()
+          .schedule(
+              new DelegatingErrorHandlingRunnable(
+                  failing(new IllegalStateException()), TaskUtils.LOG_AND_PROPAGATE_ERROR_HANDLER),
+              new PeriodicTrigger(SHORT));
+      await().until(() -> runs.get() > 2);
     }
 
     @Test

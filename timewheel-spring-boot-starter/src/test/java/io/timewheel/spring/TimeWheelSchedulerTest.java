@@ -3,6 +3,7 @@ package io.timewheel.spring;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.timewheel.KeyedTimers;
@@ -17,6 +18,7 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.Semaphore;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -149,6 +151,43 @@ class TimeWheelSchedulerTest {
       release.release();
     }
     assertThat(output).doesNotContain("secret");
+  }
+
+  @Test
+  void aLateErrorHandlerReachesExistingGroups() {
+    ManualTime time = startAt("2027-01-01T00:00:00Z");
+    var failure = new IllegalStateException();
+    scheduler
+        .keyed(
+            "keys",
+            key -> {
+              throw failure;
+            })
+        .schedule("key", Duration.ZERO);
+    scheduler.setErrorHandler(seen::add);
+    assertThatThrownBy(() -> time.advance(Duration.ZERO)).isSameAs(failure);
+    assertThat(seen).containsExactly(failure);
+  }
+
+  @Test
+  void seriesThatShareACronExpressionEachKeepToTheirOwnTimes() {
+    ManualTime time = startAt("2027-01-01T00:00:00Z");
+    BiConsumer<String, Long> run =
+        (name, seconds) -> {
+          seen.add(name + time.nanoTime() / 1_000_000_000);
+          time.stall(Duration.ofSeconds(seconds));
+        };
+    scheduler.schedule(() -> run.accept("quick", 0L), new CronTrigger("*/10 * * * * *"));
+    scheduler.schedule(() -> run.accept("slow", 12L), new CronTrigger("*/10 * * * * *"));
+    time.advance(Duration.ofSeconds(30));
+    assertThat(seen).containsExactly("quick10", "slow10", "quick22", "quick30", "slow30");
+  }
+
+  @Test
+  void aClassOfSpringsThatIsGoneCostsOnlyAName() {
+    assertThat(ScheduledMethods.taskFieldOf("org.springframework.scheduling.config.Renamed"))
+        .isNull();
+    assertThat(ScheduledMethods.taskFieldOf(Object.class.getName())).isNull();
   }
 
   @Test

@@ -32,6 +32,7 @@ public final class ThreadPerTask implements Dispatcher {
   private final AtomicInteger busy = new AtomicInteger();
 
   private volatile int maxWorkers;
+  private volatile int largest;
 
   // Only the driver touches these.
   private @Nullable Runner next;
@@ -99,6 +100,11 @@ public final class ThreadPerTask implements Dispatcher {
   }
 
   @Override
+  public int largestWorkerCount() {
+    return largest;
+  }
+
+  @Override
   public void interruptWorkers() {
     threads.forEach(Thread::interrupt);
   }
@@ -120,6 +126,7 @@ public final class ThreadPerTask implements Dispatcher {
     try {
       thread = settings.newThread(() -> work(runner));
       threads.add(thread);
+      largest = Math.max(largest, threads.size());
       engine.threads().start(thread);
       next = null;
     } catch (Throwable failure) {

@@ -13,6 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +32,7 @@ public final class WorkerPool implements Dispatcher {
   private final Roster roster;
   private final BacklogWatch backlog;
   private final Alarm retry;
+  private final AtomicInteger largest = new AtomicInteger();
 
   public WorkerPool(Engine engine, WorkerSettings settings) {
     this.engine = engine;
@@ -134,6 +136,11 @@ public final class WorkerPool implements Dispatcher {
   }
 
   @Override
+  public int largestWorkerCount() {
+    return largest.get();
+  }
+
+  @Override
   public void interruptWorkers() {
     roster.threads().forEach(Thread::interrupt);
   }
@@ -164,6 +171,7 @@ public final class WorkerPool implements Dispatcher {
       runner = engine.runners().create(Runner.Habit.LOOKS_AGAIN);
       Thread thread = settings.newThread(new Worker(engine, roster, seat, runner));
       seat.thread = thread;
+      largest.accumulateAndGet(roster.size(), Math::max);
       engine.threads().start(thread);
       return thread;
     } catch (Throwable failure) {

@@ -37,6 +37,11 @@ public interface Dispatcher {
     return 0;
   }
 
+  /** The most that have existed at once. */
+  default int largestWorkerCount() {
+    return 0;
+  }
+
   default void interruptWorkers() {}
 
   /** False if due entries run only when the caller makes them, so waiting for them is futile. */

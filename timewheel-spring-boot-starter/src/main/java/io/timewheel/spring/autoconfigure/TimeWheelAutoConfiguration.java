@@ -1,9 +1,9 @@
 package io.timewheel.spring.autoconfigure;
 
 import io.timewheel.spring.TimeWheelScheduler;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
-import org.springframework.boot.autoconfigure.task.TaskExecutionAutoConfiguration;
-import org.springframework.boot.autoconfigure.task.TaskSchedulingAutoConfiguration;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
@@ -11,22 +11,29 @@ import org.springframework.context.annotation.Import;
 
 /**
  * Registers a {@link TimeWheelScheduler} as {@code taskScheduler}, unless the application has a
- * scheduler of its own.
- *
- * <p>A scheduler is also an {@code Executor}, and Boot gives up its {@code applicationTaskExecutor}
- * on seeing one. This therefore comes after that executor, and before Boot's own scheduler.
+ * scheduler of its own. No other configuration's conditions see it, so every other executor and
+ * scheduler is what it would be without this starter.
  */
-@AutoConfiguration(
-    after = TaskExecutionAutoConfiguration.class,
-    before = TaskSchedulingAutoConfiguration.class)
+@AutoConfiguration
 @Conditional(OnEnabledCondition.class)
 @EnableConfigurationProperties(TimeWheelProperties.class)
-@Import({AllowedValuesConfiguration.class, SchedulerConfiguration.class})
+@Import(AllowedValuesConfiguration.class)
 public final class TimeWheelAutoConfiguration {
   TimeWheelAutoConfiguration() {}
 
   @Bean
-  static SchedulerPrecedence timeWheelSchedulerPrecedence() {
-    return new SchedulerPrecedence();
+  static SchedulerRegistrar timeWheelSchedulerRegistrar() {
+    return new SchedulerRegistrar();
+  }
+
+  @Bean
+  static SchedulerDefaults timeWheelSchedulerDefaults(
+      ObjectProvider<TimeWheelProperties> properties, ConfigurableListableBeanFactory beans) {
+    return new SchedulerDefaults(properties, beans);
+  }
+
+  @Bean
+  static ExecutorBeanClosing timeWheelExecutorBeanClosing() {
+    return new ExecutorBeanClosing();
   }
 }

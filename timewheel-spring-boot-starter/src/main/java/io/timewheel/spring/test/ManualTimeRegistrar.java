@@ -30,6 +30,9 @@ final class ManualTimeRegistrar implements ImportBeanDefinitionRegistrar {
     registry.registerBeanDefinition("manualTime", time);
     registry.registerBeanDefinition(
         "manualTimeInstaller", new RootBeanDefinition(ManualTimeInstaller.class));
+    registry.registerBeanDefinition(
+        "manualTimeRoutingRegistration",
+        new RootBeanDefinition(ManualTimeRouting.Registration.class));
   }
 
   private static <T> T parse(String attribute, String text, Function<String, T> parser) {

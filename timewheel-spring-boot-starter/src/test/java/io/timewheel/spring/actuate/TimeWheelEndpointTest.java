@@ -90,6 +90,23 @@ class TimeWheelEndpointTest {
   }
 
   @Test
+  void configpropsShowsTheSettings() throws Exception {
+    try (var app =
+        ObservedApp.start(
+            "servlet",
+            "management.endpoint.configprops.show-values=always",
+            "timewheel.max-pending=77")) {
+      List<Map<String, Object>> found =
+          Apps.json(app, "/actuator/configprops")
+              .read("$..beans.*[?(@.prefix == 'timewheel')].properties");
+      assertThat(found)
+          .containsExactly(
+              Map.of(
+                  "enabled", true, "tick", "PT0.001S", "maxPending", 77, "missedRuns", "CATCH_UP"));
+    }
+  }
+
+  @Test
   void scheduledTasksShowsNextExecutions() throws Exception {
     try (var app = ObservedApp.start("servlet")) {
       List<String> times = Apps.json(app, "/actuator/scheduledtasks").read("$..nextExecution.time");

@@ -41,9 +41,11 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.EnableScheduling;
+import org.springframework.scheduling.annotation.SchedulingConfigurer;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 import org.springframework.scheduling.config.TaskManagementConfigUtils;
 
@@ -88,7 +90,7 @@ class TimeWheelAutoConfigurationTest {
               .doesNotHaveBean(ExecutorService.class);
           var executor = scheduler(context).getScheduledExecutor();
           assertThat(executor.snapshot().tick()).isEqualTo(Duration.ofMillis(1));
-          assertThat(executor.getMaxPending()).isEqualTo(Runtime.getRuntime().maxMemory() / 128);
+          assertThat(executor.getMaxPending()).isEqualTo(Long.MAX_VALUE);
         });
   }
 
@@ -236,6 +238,70 @@ class TimeWheelAutoConfigurationTest {
         .withBean("mine", TimeWheelScheduler.class)
         .run(context -> assertThat(context).doesNotHaveBean("taskScheduler"));
     assertThat(output).doesNotContain("not in use");
+  }
+
+  static class WheelDeclaredAsSprings {
+    @Bean
+    ThreadPoolTaskScheduler mine() {
+      TimeWheelScheduler scheduler = new TimeWheelScheduler();
+      scheduler.setMaxPending(5);
+      scheduler.initialize();
+      return scheduler;
+    }
+
+    @Bean(defaultCandidate = false)
+    TimeWheelScheduler extra() {
+      return new TimeWheelScheduler();
+    }
+  }
+
+  @Test
+  void theApplicationsOwnWheelGetsThePropertiesThatItDoesNotSet(CapturedOutput output) {
+    runner
+        .withUserConfiguration(WheelDeclaredAsSprings.class)
+        .withPropertyValues("timewheel.tick=20ms", "timewheel.max-pending=99")
+        .run(
+            context -> {
+              var mine = context.getBean("mine", TimeWheelScheduler.class).getScheduledExecutor();
+              assertThat(mine.snapshot().tick()).isEqualTo(Duration.ofMillis(20));
+              assertThat(mine.getMaxPending()).isEqualTo(5);
+              var extra = context.getBean("extra", TimeWheelScheduler.class).getScheduledExecutor();
+              assertThat(extra.snapshot().tick()).isEqualTo(Duration.ofMillis(1));
+            });
+    assertThat(output).doesNotContain("not in use");
+  }
+
+  @Test
+  void propertiesThatComeTooLateAreNotIgnoredInSilence(CapturedOutput output) {
+    runner
+        .withBean(
+            "used",
+            TimeWheelScheduler.class,
+            () -> {
+              TimeWheelScheduler scheduler = new TimeWheelScheduler();
+              scheduler.initialize();
+              scheduler.keyed("keys", key -> {});
+              return scheduler;
+            })
+        .withPropertyValues("timewheel.tick=20ms")
+        .run(context -> assertThat(context).hasNotFailed());
+    assertThat(output).contains("properties are not applied to the bean 'used'");
+  }
+
+  @Test
+  void aConfigurerThatBypassesTheWheelIsNamedInTheLog(CapturedOutput output) {
+    runner
+        .withUserConfiguration(Scheduling.class)
+        .run(context -> assertThat(context).hasNotFailed());
+    assertThat(output).doesNotContain("do not run on");
+
+    runner
+        .withUserConfiguration(Scheduling.class)
+        .withBean(
+            SchedulingConfigurer.class,
+            () -> registrar -> registrar.setScheduler(Executors.newScheduledThreadPool(0)))
+        .run(context -> assertThat(context).hasNotFailed());
+    assertThat(output.getAll()).containsOnlyOnce("because a SchedulingConfigurer has given them");
   }
 
   @Test

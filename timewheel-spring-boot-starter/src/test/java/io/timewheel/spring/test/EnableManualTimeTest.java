@@ -5,22 +5,30 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.timewheel.ManualTime;
+import io.timewheel.spring.Apps;
 import io.timewheel.spring.TimeWheelScheduler;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executors;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.scheduling.annotation.SchedulingConfigurer;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
+import org.springframework.scheduling.config.ScheduledTaskRegistrar;
 import org.springframework.test.annotation.DirtiesContext;
 import org.springframework.util.Assert;
 
@@ -105,6 +113,37 @@ class EnableManualTimeTest {
   @Test
   void anotherKindOfSchedulerStaysInRealTime() throws Exception {
     assertThat(jobs.inRealTime.await(20, SECONDS)).isTrue();
+  }
+
+  @EnableScheduling
+  @EnableManualTime
+  @Import(OwnScheduler.class)
+  static class Bypassing {
+    int runs;
+
+    @Scheduled(fixedRate = 1000, initialDelay = 1000)
+    void job() {
+      runs++;
+    }
+  }
+
+  static class OwnScheduler implements SchedulingConfigurer {
+    @Override
+    public void configureTasks(ScheduledTaskRegistrar registrar) {
+      registrar.setScheduler(Executors.newScheduledThreadPool(0));
+    }
+  }
+
+  @Test
+  @ExtendWith(OutputCaptureExtension.class)
+  void jobsFollowManualTimeThoughAConfigurerGivesThemAnotherScheduler(CapturedOutput output) {
+    try (var app = Apps.start(Bypassing.class)) {
+      app.getBean(ManualTime.class).advance(Duration.ofSeconds(3));
+      assertThat(app.getBean(Bypassing.class).runs).isEqualTo(3);
+    }
+    assertThat(output)
+        .contains("in place of the ConcurrentTaskScheduler")
+        .doesNotContain("do not run on");
   }
 
   @EnableManualTime(start = "tomorrow")

@@ -9,18 +9,30 @@ import org.springframework.util.Assert;
 import org.springframework.util.ErrorHandler;
 
 /** One executor, seen through each of the ways in which Spring treats a task's exception. */
-final class ErrorPolicies {
+final class ExecutorViews {
   final WheelScheduledExecutor plain;
-  final WheelScheduledExecutor repeating;
   final WheelScheduledExecutor calling;
-  private final WheelScheduledExecutor once;
 
-  ErrorPolicies(WheelScheduledExecutor executor, @Nullable ErrorHandler custom) {
+  /** For the tasks that {@link #seriesTasks} has wrapped. */
+  final WheelScheduledExecutor series;
+
+  final SeriesTasks seriesTasks;
+  final ErrorHandler repeatingHandler;
+  private final WheelScheduledExecutor once;
+  private final WheelScheduledExecutor passingOn;
+
+  ExecutorViews(WheelScheduledExecutor executor, @Nullable ErrorHandler custom) {
     ErrorHandler onceHandler = custom != null ? custom : TaskUtils.getDefaultErrorHandler(false);
-    ErrorHandler repeatHandler = custom != null ? custom : TaskUtils.getDefaultErrorHandler(true);
+    this.repeatingHandler = custom != null ? custom : TaskUtils.getDefaultErrorHandler(true);
     this.plain = executor;
     this.once = executor.handling(failure -> onceHandler.handleError(unwrap(failure)));
-    this.repeating = executor.handling(failure -> repeatHandler.handleError(unwrap(failure)));
+    this.passingOn =
+        executor.handling(
+            failure -> {
+              throw failure;
+            });
+    this.seriesTasks = new SeriesTasks(repeatingHandler);
+    this.series = executor.handling(SeriesTasks::applyVerdict);
     this.calling =
         executor.handling(
             failure -> {
@@ -32,15 +44,13 @@ final class ErrorPolicies {
             });
   }
 
-  WheelScheduledExecutor forTask(Runnable task, boolean repeats) {
+  /** The view for a task that runs once. As in Spring, one that has an error handler keeps it. */
+  WheelScheduledExecutor forOneRunOf(Runnable task) {
     Assert.notNull(task, "Task must not be null");
-    if (task instanceof DelegatingErrorHandlingRunnable) {
-      return plain;
-    }
-    return repeats ? repeating : once;
+    return task instanceof DelegatingErrorHandlingRunnable ? passingOn : once;
   }
 
-  private static Throwable unwrap(Throwable failure) {
+  static Throwable unwrap(Throwable failure) {
     return failure instanceof UndeclaredThrowableException wrapped
         ? wrapped.getUndeclaredThrowable()
         : failure;

@@ -1,0 +1,69 @@
+package io.timewheel.spring;
+
+import io.timewheel.Timetable;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
+import org.springframework.scheduling.Trigger;
+import org.springframework.scheduling.support.CronTrigger;
+
+/**
+ * Turns triggers into timetables. Series with the same cron expression share one, which remembers
+ * its last answer: working out a cron time costs more than all the rest of a run.
+ */
+final class Timetables {
+  private static final int SLOTS = 256;
+
+  /** Recently seen expressions, by hash. One that is pushed out only stops gaining new sharers. */
+  private final AtomicReferenceArray<@Nullable SharedCron> recent =
+      new AtomicReferenceArray<>(SLOTS);
+
+  Timetable of(Trigger trigger, Clock clock) {
+    // A subclass may count from some other time than the end of the last run.
+    if (trigger.getClass() != CronTrigger.class) {
+      return new TriggerTimetable(trigger, clock);
+    }
+    int hash = trigger.hashCode();
+    int slot = (hash ^ hash >>> 8 ^ hash >>> 16) & (SLOTS - 1);
+    SharedCron shared = recent.get(slot);
+    if (shared == null || !shared.clock.equals(clock) || !shared.trigger.equals(trigger)) {
+      shared = new SharedCron(trigger, clock);
+      recent.set(slot, shared);
+    }
+    return shared;
+  }
+
+  /**
+   * A cron expression counts in whole seconds, so all the times in one second have one next time.
+   */
+  private static final class SharedCron implements Timetable {
+    private record Answer(long afterEpochSecond, @Nullable Instant next) {}
+
+    final Trigger trigger;
+    final Clock clock;
+    private volatile @Nullable Answer last;
+
+    SharedCron(Trigger trigger, Clock clock) {
+      this.trigger = trigger;
+      this.clock = clock;
+    }
+
+    @Override
+    public @Nullable Instant first() {
+      return new TriggerTimetable(trigger, clock).first();
+    }
+
+    @Override
+    public @Nullable Instant next(Instant scheduled, Instant started, Instant finished) {
+      long second = Math.max(scheduled.getEpochSecond(), finished.getEpochSecond());
+      Answer answer = last;
+      if (answer == null || answer.afterEpochSecond != second) {
+        Instant next = new TriggerTimetable(trigger, clock).next(scheduled, started, finished);
+        answer = new Answer(second, next);
+        last = answer;
+      }
+      return answer.next;
+    }
+  }
+}

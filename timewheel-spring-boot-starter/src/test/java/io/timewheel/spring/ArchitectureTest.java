@@ -1,0 +1,53 @@
+package io.timewheel.spring;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+  private static final JavaClasses MAIN =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages("io.timewheel.spring");
+
+  @Test
+  void eachPackageUsesOnlyThoseBelowIt() {
+    layeredArchitecture()
+        .consideringOnlyDependenciesInLayers()
+        .ensureAllClassesAreContainedInArchitecture()
+        .layer("wiring")
+        .definedBy("..spring.autoconfigure")
+        .layer("actuate")
+        .definedBy("..spring.actuate")
+        .layer("test")
+        .definedBy("..spring.test")
+        .layer("durable")
+        .definedBy("..spring.durable..")
+        .layer("scheduler")
+        .definedBy("io.timewheel.spring")
+        .whereLayer("wiring")
+        .mayNotBeAccessedByAnyLayer()
+        .whereLayer("actuate")
+        .mayOnlyBeAccessedByLayers("wiring")
+        .whereLayer("test")
+        .mayOnlyBeAccessedByLayers("wiring")
+        .whereLayer("durable")
+        .mayOnlyBeAccessedByLayers("wiring", "actuate", "test")
+        .check(MAIN);
+    slices().matching("io.timewheel.(**)").should().beFreeOfCycles().check(MAIN);
+  }
+
+  @Test
+  void theCoreIsUsedOnlyThroughWhatItExports() {
+    noClasses()
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("io.timewheel.internal..")
+        .check(MAIN);
+  }
+}

@@ -1,0 +1,93 @@
+package io.timewheel.spring;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Compiles every Java snippet of the README and the manual. */
+class DocsTest {
+  private static final Pattern SNIPPET = Pattern.compile("```java\n(.*?)```", Pattern.DOTALL);
+  private static final Pattern DECLARES_A_TYPE =
+      Pattern.compile("^(class|record|interface) ", Pattern.MULTILINE);
+
+  /** The snippets leave their imports out. */
+  private static final String IMPORTS =
+      Stream.of(
+              "io.timewheel.*",
+              "io.timewheel.spring.*",
+              "io.timewheel.spring.durable.*",
+              "io.timewheel.spring.test.*",
+              "java.time.*",
+              "java.util.*",
+              "java.util.concurrent.*",
+              "org.junit.jupiter.api.*",
+              "org.springframework.beans.factory.annotation.*",
+              "org.springframework.boot.task.*",
+              "org.springframework.boot.test.context.*",
+              "org.springframework.context.annotation.*",
+              "org.springframework.context.event.*",
+              "org.springframework.scheduling.*",
+              "org.springframework.scheduling.annotation.*",
+              "org.springframework.scheduling.support.*",
+              "org.springframework.stereotype.*",
+              "org.springframework.transaction.annotation.*",
+              "io.timewheel.Timeout",
+              "static org.assertj.core.api.Assertions.*")
+          .map(name -> "import " + name + ";")
+          .collect(Collectors.joining());
+
+  @TempDir Path directory;
+
+  static List<Arguments> snippets() throws IOException {
+    Path root = Path.of("").toAbsolutePath();
+    while (!Files.exists(root.resolve("docs"))) {
+      root = root.getParent();
+    }
+    List<Path> pages = new ArrayList<>(List.of(root.resolve("README.md")));
+    try (Stream<Path> files = Files.list(root.resolve("docs"))) {
+      files.filter(file -> file.toString().endsWith(".md")).sorted().forEach(pages::add);
+    }
+    List<Arguments> snippets = new ArrayList<>();
+    for (Path page : pages) {
+      SNIPPET
+          .matcher(Files.readString(page))
+          .results()
+          .forEach(match -> snippets.add(Arguments.of(page.getFileName(), match.group(1))));
+    }
+    return snippets;
+  }
+
+  @ParameterizedTest(name = "{index}: {0}")
+  @MethodSource("snippets")
+  void compiles(Path page, String snippet) throws IOException {
+    String code =
+        DECLARES_A_TYPE.matcher(snippet).find()
+            ? snippet
+            : "class Snippet { void run() throws Exception {" + snippet + "}}";
+    Path source = Files.writeString(directory.resolve("Snippet.java"), IMPORTS + code);
+    var errors = new java.io.ByteArrayOutputStream();
+    int status =
+        ToolProvider.getSystemJavaCompiler()
+            .run(
+                null,
+                errors,
+                errors,
+                "-proc:none",
+                "-cp",
+                System.getProperty("java.class.path"),
+                source.toString());
+    assertThat(status).as("%s:%n%s", page, errors).isZero();
+  }
+}
