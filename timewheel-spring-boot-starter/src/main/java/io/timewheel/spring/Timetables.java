@@ -1,5 +1,6 @@
 package io.timewheel.spring;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.timewheel.Timetable;
 import java.time.Clock;
 import java.time.Instant;
@@ -38,11 +39,14 @@ final class Timetables {
    * A cron expression counts in whole seconds, so all the times in one second have one next time.
    */
   private static final class SharedCron implements Timetable {
-    private record Answer(long afterEpochSecond, @Nullable Instant next) {}
-
     final Trigger trigger;
     final Clock clock;
-    private volatile @Nullable Answer last;
+
+    @GuardedBy("this")
+    private long askedEpochSecond = Long.MIN_VALUE;
+
+    @GuardedBy("this")
+    private @Nullable Instant answer;
 
     SharedCron(Trigger trigger, Clock clock) {
       this.trigger = trigger;
@@ -51,19 +55,19 @@ final class Timetables {
 
     @Override
     public @Nullable Instant first() {
-      return new TriggerTimetable(trigger, clock).first();
+      Instant now = clock.instant();
+      return next(now, now, now);
     }
 
     @Override
-    public @Nullable Instant next(Instant scheduled, Instant started, Instant finished) {
+    public synchronized @Nullable Instant next(
+        Instant scheduled, Instant started, Instant finished) {
       long second = Math.max(scheduled.getEpochSecond(), finished.getEpochSecond());
-      Answer answer = last;
-      if (answer == null || answer.afterEpochSecond != second) {
-        Instant next = new TriggerTimetable(trigger, clock).next(scheduled, started, finished);
-        answer = new Answer(second, next);
-        last = answer;
+      if (second != askedEpochSecond) {
+        answer = new TriggerTimetable(trigger, clock).next(scheduled, started, finished);
+        askedEpochSecond = second;
       }
-      return answer.next;
+      return answer;
     }
   }
 }

@@ -136,14 +136,15 @@ class SmallHeapTest {
   /** Schedules on a paused scheduler until it refuses or the heap is full. */
   static class Flood {
     private static final AtomicLong runs = new AtomicLong();
-    private static byte[] roomToReport = new byte[32 * 1024];
 
     public static void main(String[] args) {
       ThreadPoolTaskScheduler scheduler = scheduler(args[0]);
       scheduler.stop();
       LongConsumer add = adder(scheduler, args[1]);
+      // Resolved now, since that would need memory later.
+      Runnable makeRoom = scheduler.getScheduledThreadPoolExecutor().getQueue()::clear;
+      makeRoom.run();
       PrintStream out = System.out;
-      out.println("flooding " + roomToReport.length);
       long accepted = 0;
       try {
         for (; ; accepted++) {
@@ -152,8 +153,7 @@ class SmallHeapTest {
       } catch (TaskRejectedException refusal) {
         out.println(refusal.getMessage() + "\naccepted " + accepted);
       } catch (OutOfMemoryError full) {
-        roomToReport = null;
-        scheduler.getScheduledThreadPoolExecutor().getQueue().clear();
+        makeRoom.run();
         out.println("accepted " + accepted);
         return;
       }

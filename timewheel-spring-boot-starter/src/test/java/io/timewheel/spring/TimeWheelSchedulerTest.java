@@ -180,7 +180,7 @@ class TimeWheelSchedulerTest {
     scheduler.schedule(() -> run.accept("quick", 0L), new CronTrigger("*/10 * * * * *"));
     scheduler.schedule(() -> run.accept("slow", 12L), new CronTrigger("*/10 * * * * *"));
     time.advance(Duration.ofSeconds(30));
-    assertThat(seen).containsExactly("quick10", "slow10", "quick22", "quick30", "slow30");
+    assertThat(seen).containsExactly("quick10", "slow10", "quick22", "slow30", "quick42");
   }
 
   @Test

@@ -6,6 +6,7 @@ import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.beans.factory.support.RootBeanDefinition;
+import org.springframework.scheduling.TaskScheduler;
 
 /**
  * Decides on the scheduler after every configuration class has been read, when the beans are
@@ -31,12 +32,15 @@ final class SchedulerRegistrar implements BeanDefinitionRegistryPostProcessor {
       registry.removeBeanDefinition(SchedulerBeans.DEFAULT_NAME);
       registry.registerBeanDefinition(SchedulerBeans.DEFAULT_NAME, wheel());
     } else if (SchedulerBeans.schedulers(beans).isEmpty()) {
+      // The only other schedulers are a STOMP broker's and those for qualified use. A lookup by
+      // type prefers the wheel to those, and any other bean to the wheel.
+      for (String name : beans.getBeanNamesForType(TaskScheduler.class, true, false)) {
+        if (registry.containsBeanDefinition(name)) {
+          registry.getBeanDefinition(name).setFallback(true);
+        }
+      }
       RootBeanDefinition wheel = wheel();
-      // A lookup that finds one other bean beside the wheel is to get that bean; but a STOMP
-      // broker's
-      // scheduler is not the application's, and gives way itself.
-      boolean stomp = registry.containsBeanDefinition(SchedulerBeans.STOMP_NAME);
-      (stomp ? registry.getBeanDefinition(SchedulerBeans.STOMP_NAME) : wheel).setFallback(true);
+      wheel.setFallback(!registry.containsBeanDefinition(SchedulerBeans.STOMP_NAME));
       registry.registerBeanDefinition(SchedulerBeans.DEFAULT_NAME, wheel);
       registry.registerBeanDefinition(
           "timeWheelAddedSchedulerVisibility",
@@ -51,8 +55,8 @@ final class SchedulerRegistrar implements BeanDefinitionRegistryPostProcessor {
     definition.setUniqueFactoryMethodName("taskScheduler");
     definition.setTargetType(TimeWheelScheduler.class);
     definition.setAutowireMode(AbstractBeanDefinition.AUTOWIRE_CONSTRUCTOR);
-    definition.setLazyInit(
-        false); // Bad settings are to stop start-up under lazy initialisation too.
+    // Bad settings are to stop start-up under lazy initialisation too.
+    definition.setLazyInit(false);
     return definition;
   }
 }
