@@ -44,10 +44,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WheelTimer implements AutoCloseable {
   /** The shortest tick. An operating system does not sleep more finely than this. */
-  public static final Duration MIN_TICK = Duration.ofNanos(100_000);
+  static final Duration MIN_TICK = Duration.ofNanos(100_000);
 
   /** The longest tick. */
-  public static final Duration MAX_TICK = Duration.ofSeconds(10);
+  static final Duration MAX_TICK = Duration.ofSeconds(10);
 
   static final ExecutorHooks NO_HOOKS = new ExecutorHooks() {};
 

@@ -2,10 +2,10 @@ package io.timewheel.internal.dispatch;
 
 import io.timewheel.internal.engine.Dispatcher;
 import io.timewheel.internal.engine.Driver;
+import io.timewheel.internal.engine.DueCursor;
 import io.timewheel.internal.engine.Engine;
 import io.timewheel.internal.engine.Entry;
 import io.timewheel.internal.engine.Runner;
-import io.timewheel.internal.engine.Stripe;
 import io.timewheel.internal.engine.Stripes;
 import java.util.concurrent.Executor;
 
@@ -13,12 +13,14 @@ import java.util.concurrent.Executor;
 public final class Forwarder implements Dispatcher {
   private final Engine engine;
   private final Stripes stripes;
+  private final DueCursor cursor;
   private final Driver driver;
   private final Executor executor;
 
   public Forwarder(Engine engine, Executor executor) {
     this.engine = engine;
     this.stripes = engine.stripes();
+    this.cursor = new DueCursor(stripes);
     this.driver = engine.driver();
     this.executor = executor;
   }
@@ -44,13 +46,10 @@ public final class Forwarder implements Dispatcher {
    */
   @Override
   public void serve(long nowNanos) {
-    for (Stripe stripe = stripes.withFirstDue(nowNanos);
-        stripe != null;
-        stripe = stripes.withFirstDue(nowNanos)) {
-      Entry entry = stripe.fireFirst(nowNanos);
-      if (entry != null) {
-        forward(entry);
-      }
+    for (Entry entry = cursor.fireNext(nowNanos);
+        entry != null;
+        entry = cursor.fireNext(nowNanos)) {
+      forward(entry);
     }
   }
 

@@ -17,10 +17,11 @@ import org.jspecify.annotations.Nullable;
  * workers wait for deadlines themselves, so a run costs one wake-up.
  *
  * <p>The rule: while the pool has a worker to spare, one of them is awake by the time that the
- * first entry is due. {@link #knownFromNanos} says what the idle workers know of, and whoever adds
- * earlier work, or goes off to run a task and leaves earlier work behind, summons one. The first
- * worker to fall idle sleeps until the next deadline and the second until the one after, so that
- * usually nobody has to be summoned when the first goes off.
+ * first entry is due, or within {@link #SOON_NANOS} of another going off to run a task. {@link
+ * #knownFromNanos} says what the idle workers know of, and whoever adds earlier work, or goes off
+ * to run a task and leaves earlier work behind, summons one. The first worker to fall idle sleeps
+ * until the next deadline and the second until the one after, so that usually nobody has to be
+ * summoned when the first goes off.
  *
  * <p>No wake-up is lost. A producer lowers its stripe's bound and then reads {@code
  * knownFromNanos}; a worker writes that and then reads the bounds. One of them must see the other's
@@ -35,6 +36,9 @@ final class Roster {
   /** In {@link #knownFromNanos}: each worker looks at everything when its task has ended. */
   private static final long ALL_BUSY = -2;
 
+  /** A worker that is to wake this soon anyway is not woken sooner to help with a batch. */
+  private static final long SOON_NANOS = 1_500_000;
+
   /** One worker's place on the roster. */
   static final class Seat {
     volatile @Nullable Thread thread;
@@ -48,6 +52,9 @@ final class Roster {
   private final Stripes stripes;
   private final Driver driver;
   private volatile long knownFromNanos = NEVER;
+
+  /** When the first of the idle workers wakes by itself. */
+  private volatile long firstWakeNanos = NEVER;
 
   /** Whether there are more workers than there should be, or the pool has stopped. */
   private volatile boolean crowded;
@@ -106,9 +113,23 @@ final class Roster {
     }
   }
 
-  /** Called by a worker that is about to run a task: sees to the work that it leaves behind. */
+  /**
+   * Sees to the work that a worker leaves behind when it goes off to run a task. Under a steady
+   * load another worker is about to wake for the next tick. It finds what is left then, which is
+   * nothing if the tasks were quick.
+   */
+  void goOff(long nowNanos) {
+    if (firstWakeNanos - nowNanos > SOON_NANOS) {
+      handOver(nowNanos);
+    }
+  }
+
+  /** Makes sure that somebody is awake for all the work there is. */
   void handOver(long nowNanos) {
-    if (knownFromNanos == ON_ITS_WAY) {
+    long known = knownFromNanos;
+    if (known == ON_ITS_WAY
+        || (known == ALL_BUSY
+            && driver.asleepUntilNanos() <= nowNanos + BacklogWatch.GRACE_NANOS)) {
       return;
     }
     long filedNanos = stripes.filedFromNanos();
@@ -122,7 +143,7 @@ final class Roster {
     }
   }
 
-  /** Takes a worker that has found a task off the idle list. {@link #handOver} must follow. */
+  /** Takes a worker that has found a task off the idle list. {@link #goOff} must follow. */
   synchronized void leaveIdle(Seat seat) {
     unlist(seat);
     publish();
@@ -258,9 +279,12 @@ final class Roster {
   private void publish() {
     crowded = stopped || all.size() > maxWorkers;
     long known = NEVER;
+    long firstWake = NEVER;
     for (int i = 0; i < idle.size(); i++) {
+      firstWake = Math.min(firstWake, idle.get(i).wakeNanos);
       known = Math.min(known, idle.get(i).knownFromNanos);
     }
+    firstWakeNanos = firstWake;
     if (summoned != null || (idle.isEmpty() && (wantsWorker || starting != null))) {
       known = ON_ITS_WAY;
     } else if (idle.isEmpty() && !hasRoom()) {

@@ -51,7 +51,7 @@ final class Worker implements Runnable {
         roster.leaveIdle(seat);
         listed = false;
       }
-      roster.handOver(runner.nowNanos());
+      roster.goOff(runner.nowNanos());
       runner.run();
     } else {
       rest();

@@ -16,6 +16,9 @@ import java.util.concurrent.atomic.AtomicLongArray;
 final class Bounds {
   private final AtomicLongArray nanos;
 
+  /** A bit for each stripe that has ever had a bound. A small application uses one or two. */
+  private volatile long used;
+
   Bounds(int stripes) {
     long[] never = new long[stripes];
     Arrays.fill(never, NEVER);
@@ -28,6 +31,9 @@ final class Bounds {
 
   /** A volatile write, which a thread that is about to sleep is sure to see or to be woken for. */
   void set(int stripe, long value) {
+    if ((used & 1L << stripe) == 0) {
+      markUsed(stripe);
+    }
     nanos.set(stripe, value);
   }
 
@@ -36,24 +42,42 @@ final class Bounds {
     nanos.setOpaque(stripe, value);
   }
 
+  /** The stripes that may have a bound, as bits. */
+  long used() {
+    return used;
+  }
+
   long min() {
-    long min = NEVER;
-    for (int i = 0; i < nanos.length(); i++) {
-      min = Math.min(min, nanos.get(i));
-    }
-    return min;
+    return minOf(used);
+  }
+
+  long minExcept(int stripe) {
+    return minOf(used & ~(1L << stripe));
   }
 
   int indexOfMin() {
     int best = 0;
     long min = NEVER;
-    for (int i = 0; i < nanos.length(); i++) {
-      long value = nanos.get(i);
+    for (long rest = used; rest != 0; rest &= rest - 1) {
+      int stripe = Long.numberOfTrailingZeros(rest);
+      long value = nanos.get(stripe);
       if (value < min) {
         min = value;
-        best = i;
+        best = stripe;
       }
     }
     return best;
+  }
+
+  private long minOf(long stripes) {
+    long min = NEVER;
+    for (long rest = stripes; rest != 0; rest &= rest - 1) {
+      min = Math.min(min, nanos.get(Long.numberOfTrailingZeros(rest)));
+    }
+    return min;
+  }
+
+  private synchronized void markUsed(int stripe) {
+    used |= 1L << stripe;
   }
 }

@@ -52,6 +52,7 @@ public abstract class Entry extends Node {
   /** Puts a new entry in the wheel, unless the run state or the limit forbids it. */
   public final Admission arm(long nowNanos) {
     long deadlineNanos = Wheel.deadlineOf(this);
+    stripe.congestion.stepAside();
     boolean placed = false;
     while (!placed) {
       stripe.lock();

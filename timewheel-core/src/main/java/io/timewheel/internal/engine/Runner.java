@@ -19,6 +19,7 @@ public final class Runner {
   private static final long IDLE = -1;
 
   private final Stripes stripes;
+  private final DueCursor cursor;
   private final EngineClock clock;
   private final RunHooks hooks;
   private final Failures failures;
@@ -45,6 +46,7 @@ public final class Runner {
       Habit habit,
       int number) {
     this.stripes = stripes;
+    this.cursor = new DueCursor(stripes);
     this.clock = clock;
     this.hooks = hooks;
     this.failures = failures;
@@ -64,11 +66,13 @@ public final class Runner {
 
   /** Reserves the next due entry, unless it has one. Returns false if nothing is due. */
   public boolean reserve() {
-    if (entry != null || (stripes.dueFromNanos() <= nowNanos && tryReserve())) {
+    if (entry != null
+        || ((cursor.hasMore() || stripes.dueFromNanos() <= nowNanos)
+            && cursor.reserveNext(this, nowNanos))) {
       return true;
     }
     nowNanos = clock.nowNanos();
-    return tryReserve();
+    return cursor.reserveNext(this, nowNanos);
   }
 
   /** Runs the reserved entry on this thread, between the hooks. */
@@ -129,17 +133,6 @@ public final class Runner {
 
   boolean willLookAgainAfter(Entry running) {
     return habit == Habit.LOOKS_AGAIN && entry == running;
-  }
-
-  private boolean tryReserve() {
-    for (Stripe stripe = stripes.withFirstDue(nowNanos);
-        stripe != null;
-        stripe = stripes.withFirstDue(nowNanos)) {
-      if (stripe.reserveFirst(this, nowNanos)) {
-        return true;
-      }
-    }
-    return false;
   }
 
   private void fire(Entry reserved) {

@@ -22,6 +22,7 @@ public final class Stripe extends StripeLock {
       EngineClock clock,
       Lifecycle lifecycle,
       PendingLimit limit,
+      Congestion congestion,
       Wakeups wakeups,
       Bounds filed,
       Bounds due,
@@ -31,8 +32,9 @@ public final class Stripe extends StripeLock {
   final EngineClock clock;
   final Lifecycle lifecycle;
   final Wakeups wakeups;
+  final int index;
   private final Shared shared;
-  private final int index;
+
   private final LatenessRecorder lateness = new LatenessRecorder();
 
   // This stripe's own copies of its three bounds.
@@ -49,6 +51,7 @@ public final class Stripe extends StripeLock {
   private long fired;
 
   Stripe(Shared shared, int index, Wheel wheel) {
+    super(shared.congestion);
     this.shared = shared;
     this.index = index;
     this.wheel = wheel;
@@ -125,11 +128,16 @@ public final class Stripe extends StripeLock {
     fired++;
   }
 
-  /** Reserves the first due entry for a runner. Returns false if its bound was out of date. */
-  boolean reserveFirst(Runner runner, long nowNanos) {
+  /** A hint, read without the lock: whether there is a due entry up to this deadline. */
+  boolean seemsDueBy(long lastNanos) {
+    return shared.due.get(index) <= lastNanos;
+  }
+
+  /** Reserves the first due entry for a runner, unless it is later than {@code lastNanos}. */
+  boolean reserveFirst(Runner runner, long lastNanos) {
     lock();
     try {
-      Entry entry = reserveLocked(nowNanos);
+      Entry entry = reserveLocked(lastNanos);
       runner.entry = entry;
       return entry != null;
     } finally {
@@ -137,11 +145,11 @@ public final class Stripe extends StripeLock {
     }
   }
 
-  /** Fires the first due entry. Returns null if its bound was out of date. */
-  public @Nullable Entry fireFirst(long nowNanos) {
+  /** Fires the first due entry, unless it is later than {@code lastNanos}. */
+  @Nullable Entry fireFirst(long lastNanos, long nowNanos) {
     lock();
     try {
-      Entry entry = reserveLocked(nowNanos);
+      Entry entry = reserveLocked(lastNanos);
       if (entry != null) {
         fireLocked(entry, nowNanos);
       }
@@ -271,11 +279,10 @@ public final class Stripe extends StripeLock {
     }
   }
 
-  private @Nullable Entry reserveLocked(long nowNanos) {
+  private @Nullable Entry reserveLocked(long lastNanos) {
     Node first = wheel.firstDue();
     Entry entry = null;
-    // If the first entry is later than the bound said, another stripe may have an earlier one.
-    if (first != null && Wheel.deadlineOf(first) <= Math.min(dueFromNanos, nowNanos)) {
+    if (first != null && Wheel.deadlineOf(first) <= lastNanos) {
       wheel.reserve(first);
       entry = (Entry) first;
       first = wheel.firstDue();

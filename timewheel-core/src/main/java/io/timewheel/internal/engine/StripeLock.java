@@ -20,21 +20,29 @@ import java.util.concurrent.locks.LockSupport;
  * }
  * }</pre>
  *
- * <p>So releasing wakes nobody. A waiter spins briefly, and then queues on a monitor; only the
- * first in that queue keeps trying, with naps in between. No waiter yields: on a saturated machine
- * that gives the processor away for a whole round of every busy thread.
+ * <p>So releasing wakes nobody. A waiter spins briefly, and then keeps trying with naps in between.
+ * No waiter yields: on a saturated machine that gives the processor away for a whole round of every
+ * busy thread.
  */
 class StripeLock extends Padding {
   static final int FREE = 0;
 
   private static final int SPINS = 128;
   private static final long FIRST_NAP_NANOS = 10_000;
-  private static final long LONGEST_NAP_NANOS = 1_000_000;
+  private static final long LONGEST_NAP_NANOS = 2_000_000;
+
+  /** A waiter whose naps have grown this long takes the holder to have lost its processor. */
+  private static final long STUCK_NAP_NANOS = 500_000;
+
   private static final VarHandle HELD = heldHandle();
 
-  private final Object queue = new Object();
+  final Congestion congestion;
   private volatile boolean wanted;
   volatile int held;
+
+  StripeLock(Congestion congestion) {
+    this.congestion = congestion;
+  }
 
   final void lock() {
     if (!tryLock()) {
@@ -55,16 +63,14 @@ class StripeLock extends Padding {
   }
 
   private void contend() {
-    if (spin()) {
-      return;
-    }
-    synchronized (queue) {
-      long napNanos = FIRST_NAP_NANOS;
-      while (!spin()) {
-        wanted = true;
-        LockSupport.parkNanos(napNanos);
-        napNanos = Math.min(2 * napNanos, LONGEST_NAP_NANOS);
+    for (long napNanos = FIRST_NAP_NANOS;
+        !spin();
+        napNanos = Math.min(4 * napNanos, LONGEST_NAP_NANOS)) {
+      wanted = true;
+      if (napNanos > STUCK_NAP_NANOS) {
+        congestion.report(this);
       }
+      LockSupport.parkNanos(napNanos);
     }
   }
 

@@ -35,7 +35,8 @@ public final class Stripes {
     this.cascade = new Bounds(count);
     this.stripes = new Stripe[count];
     this.limit = new PendingLimit(config.maxPending(), stripes);
-    var shared = new Stripe.Shared(clock, lifecycle, limit, wakeups, filed, due, cascade);
+    var shared =
+        new Stripe.Shared(clock, lifecycle, limit, new Congestion(), wakeups, filed, due, cascade);
     long movesPerTick = Math.max(1, config.tickNanos() / NANOS_PER_MOVE / count);
     Arrays.setAll(
         stripes, i -> new Stripe(shared, i, new Wheel(0, config.tickNanos(), movesPerTick)));
@@ -58,7 +59,8 @@ public final class Stripes {
   /** As {@link #dueFromNanos}, but exact, at the cost of taking locks. */
   public long firstDueNanos() {
     long first = NEVER;
-    for (int i = 0; i < stripes.length; i++) {
+    for (long rest = due.used(); rest != 0; rest &= rest - 1) {
+      int i = Long.numberOfTrailingZeros(rest);
       if (due.get(i) < first) {
         first = Math.min(first, stripes[i].firstDueNanos());
       }
@@ -67,7 +69,7 @@ public final class Stripes {
   }
 
   /** The stripe with the entry to run next, expiring ticks as needed. Null if nothing is due. */
-  public @Nullable Stripe withFirstDue(long nowNanos) {
+  @Nullable Stripe withFirstDue(long nowNanos) {
     while (true) {
       // In this order, because an entry passes from the first bound to the second.
       long filedNanos = filed.min();
@@ -86,6 +88,18 @@ public final class Stripes {
     }
   }
 
+  /**
+   * The last deadline that a stripe from {@link #withFirstDue} may serve before the others are
+   * looked at again.
+   */
+  long endOfTurn(Stripe first, long nowNanos) {
+    long filedNanos = filed.min();
+    long lastNanos = Math.min(nowNanos, due.minExcept(first.index));
+    boolean filedComesFirst =
+        filedNanos <= lastNanos && clock.endOf(clock.tickOf(filedNanos)) <= nowNanos;
+    return filedComesFirst ? filedNanos - 1 : lastNanos;
+  }
+
   /** Expires the first occupied tick if it has ended. Returns whether it had. */
   public boolean expireEndedTick(long nowNanos) {
     return expireIfEnded(filed.min(), nowNanos);
@@ -94,7 +108,8 @@ public final class Stripes {
   /** Makes everything up to the end of a tick due, whatever the time. */
   public void expire(long tick) {
     long endNanos = clock.endOf(tick);
-    for (int i = 0; i < stripes.length; i++) {
+    for (long rest = filed.used(); rest != 0; rest &= rest - 1) {
+      int i = Long.numberOfTrailingZeros(rest);
       if (filed.get(i) <= endNanos) {
         stripes[i].expire(tick);
       }
@@ -173,7 +188,8 @@ public final class Stripes {
   /** Cascades one slice in each stripe that needs it. Returns false if none did. */
   boolean cascadeAhead(long nowNanos) {
     boolean worked = false;
-    for (int i = 0; i < stripes.length; i++) {
+    for (long rest = cascade.used(); rest != 0; rest &= rest - 1) {
+      int i = Long.numberOfTrailingZeros(rest);
       if (cascade.get(i) <= nowNanos) {
         stripes[i].cascadeAhead(clock.lastEndedTick(nowNanos));
         worked = true;
@@ -197,7 +213,8 @@ public final class Stripes {
   private boolean expireIfAllDue(long filedNanos, long nowNanos) {
     long tick = clock.tickOf(filedNanos);
     long endNanos = clock.endOf(tick);
-    for (int i = 0; i < stripes.length; i++) {
+    for (long rest = filed.used(); rest != 0; rest &= rest - 1) {
+      int i = Long.numberOfTrailingZeros(rest);
       if (filed.get(i) <= endNanos) {
         long visitNanos = stripes[i].open(tick);
         if (visitNanos > nowNanos && visitNanos <= endNanos) {
@@ -212,7 +229,8 @@ public final class Stripes {
   private long visitAfter(long tick) {
     long visitNanos = NEVER;
     long tickEndNanos = NEVER - 1;
-    for (int i = 0; i < stripes.length; i++) {
+    for (long rest = filed.used(); rest != 0; rest &= rest - 1) {
+      int i = Long.numberOfTrailingZeros(rest);
       if (filed.get(i) <= tickEndNanos) {
         visitNanos =
             Geometry.earlierVisit(visitNanos, stripes[i].visitAfter(tick), clock.tickNanos());

@@ -80,7 +80,7 @@ public final class RosterRaces {
     void work(int worker) {
       if (engine.runners().create(Runner.Habit.LOOKS_AGAIN).reserve()) {
         leaveIdle(worker);
-        roster.handOver(clock.get());
+        roster.goOff(clock.get());
       } else {
         fallIdle(worker);
       }
