@@ -35,7 +35,7 @@ public final class TimingWheel<T> {
     if (startTick < 0) {
       throw new IllegalArgumentException("startTick must not be negative, but is " + startTick);
     }
-    this.wheel = new Wheel(startTick, 1, 1);
+    this.wheel = new Wheel(startTick, 1, 1, 2);
   }
 
   /** Adds a timer that expires at an absolute tick. A past tick counts as the current one. */

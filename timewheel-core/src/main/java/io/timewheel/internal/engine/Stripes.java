@@ -1,6 +1,7 @@
 package io.timewheel.internal.engine;
 
 import static io.timewheel.internal.wheel.Geometry.NEVER;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.timewheel.internal.wheel.Census;
 import io.timewheel.internal.wheel.Geometry;
@@ -38,8 +39,11 @@ public final class Stripes {
     var shared =
         new Stripe.Shared(clock, lifecycle, limit, new Congestion(), wakeups, filed, due, cascade);
     long movesPerTick = Math.max(1, config.tickNanos() / NANOS_PER_MOVE / count);
+    // With a short tick, one revolution passes too quickly to cascade millions of timers in it.
+    int revolutions = config.tickNanos() < MILLISECONDS.toNanos(1) ? 16 : 2;
     Arrays.setAll(
-        stripes, i -> new Stripe(shared, i, new Wheel(0, config.tickNanos(), movesPerTick)));
+        stripes,
+        i -> new Stripe(shared, i, new Wheel(0, config.tickNanos(), movesPerTick, revolutions)));
   }
 
   public PendingLimit limit() {

@@ -16,10 +16,14 @@ final class Levels {
 
   private final Level[] levels = new Level[OVERFLOW + 1];
   private final long movesPerTick;
+  private final int nearRevolutions;
 
-  Levels(ChunkTable table, long movesPerTick) {
+  Levels(ChunkTable table, long movesPerTick, int nearRevolutions) {
+    this.nearRevolutions = nearRevolutions;
     this.movesPerTick = movesPerTick;
-    Arrays.setAll(levels, i -> i == OVERFLOW ? new OverflowLevel(table) : new RingLevel(table, i));
+    Arrays.setAll(
+        levels,
+        i -> i == OVERFLOW ? new OverflowLevel(table) : new RingLevel(table, i, revolutions(i)));
   }
 
   Level get(int level) {
@@ -59,19 +63,20 @@ final class Levels {
     }
     // Rounded to a power of two, so that a growing slot seldom asks for an earlier start.
     long lead = 2L * Integer.highestOneBit(bucket.size) / movesPerTick + 1;
-    return Math.max(0, bucket.start - Math.min(lead, Geometry.span(bucket.level)));
+    long room = (revolutions(bucket.level - 1) - 1) * Geometry.span(bucket.level);
+    return Math.max(0, bucket.start - Math.min(lead, room));
   }
 
   /**
-   * The slot with the earliest {@link #drainTick}. Two of each level are enough to look at: a third
-   * cannot be started on before the first is over.
+   * The slot with the earliest {@link #drainTick}. A level need only be looked at for as many slots
+   * as the one below has revolutions: a later one cannot be started on before the first is over.
    */
   @Nullable Bucket firstToDrain(long currentTick) {
     Bucket first = null;
     long firstTick = NEVER;
     for (int level = NEAR + 1; level <= OVERFLOW; level++) {
       Bucket bucket = levels[level].first(currentTick);
-      for (int seen = 0; seen < 2 && bucket != null; seen++) {
+      for (int seen = 0; seen < revolutions(level - 1) && bucket != null; seen++) {
         if (drainTick(bucket) < firstTick) {
           first = bucket;
           firstTick = drainTick(bucket);
@@ -90,5 +95,9 @@ final class Levels {
       }
     }
     return buckets;
+  }
+
+  int revolutions(int level) {
+    return level == NEAR ? nearRevolutions : 2;
   }
 }

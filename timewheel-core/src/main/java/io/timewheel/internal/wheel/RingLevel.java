@@ -3,7 +3,7 @@ package io.timewheel.internal.wheel;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One of the five fixed levels. The ring holds two revolutions: the current one, and the next one
+ * One of the five fixed levels. The ring holds several revolutions: the current one, and later ones
  * for the nodes that the level above hands down ahead of time.
  */
 final class RingLevel implements Level {
@@ -16,13 +16,13 @@ final class RingLevel implements Level {
   private final long[] occupied;
 
   /** One bit for each word of {@link #occupied} that is not zero. */
-  private int occupiedWords;
+  private long occupiedWords;
 
-  RingLevel(ChunkTable table, int level) {
+  RingLevel(ChunkTable table, int level, int revolutions) {
     this.table = table;
     this.level = level;
     this.shift = Geometry.shift(level);
-    this.ring = new Bucket[2 * Geometry.slotCount(level)];
+    this.ring = new Bucket[revolutions * Geometry.slotCount(level)];
     this.occupied = new long[ring.length / Long.SIZE];
   }
 
@@ -37,7 +37,7 @@ final class RingLevel implements Level {
     if (bucket.size == 0) {
       bucket.restart(tick >>> shift << shift);
       occupied[index >>> 6] |= 1L << index;
-      occupiedWords |= 1 << (index >>> 6);
+      occupiedWords |= 1L << (index >>> 6);
     }
     return bucket;
   }
@@ -48,7 +48,7 @@ final class RingLevel implements Level {
     int word = index >>> 6;
     occupied[word] &= ~(1L << index);
     if (occupied[word] == 0) {
-      occupiedWords &= ~(1 << word);
+      occupiedWords &= ~(1L << word);
     }
   }
 
@@ -71,8 +71,8 @@ final class RingLevel implements Level {
       if (occupiedWords == 0) {
         return null;
       }
-      int laterWords = occupiedWords & (-2 << word);
-      word = Integer.numberOfTrailingZeros(laterWords != 0 ? laterWords : occupiedWords);
+      long laterWords = occupiedWords & (-2L << word);
+      word = Long.numberOfTrailingZeros(laterWords != 0 ? laterWords : occupiedWords);
       bits = occupied[word];
     }
     return ring[word << 6 | Long.numberOfTrailingZeros(bits)];

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  * The hierarchical wheel under every layer of this library. Not thread-safe.
  *
  * <p>A new node is <em>filed</em> in the lowest level above which its tick agrees with the current
- * tick. A far slot is always emptied before the current tick enters it, into the next revolution of
- * the level below. That can start as soon as the slot is the next of its level, and goes a few
+ * tick. A far slot is always emptied before the current tick enters it, into a later revolution of
+ * the level below. That can start as soon as that level has the revolution to spare, and goes a few
  * chunks at a time. New nodes keep joining the far slot's tail meanwhile, so equal deadlines keep
  * their order.
  *
@@ -42,11 +42,13 @@ public final class Wheel {
    *
    * @param unitsPerTick the length of a tick in the units of a deadline
    * @param movesPerTick how many nodes the owner can be counted on to cascade within one tick
+   * @param nearRevolutions a power of two from 2 to 16; more let a slot of the first far level be
+   *     started on earlier
    */
-  public Wheel(long startTick, long unitsPerTick, long movesPerTick) {
+  public Wheel(long startTick, long unitsPerTick, long movesPerTick, int nearRevolutions) {
     this.currentTick = startTick;
     this.unitsPerTick = unitsPerTick;
-    this.levels = new Levels(table, movesPerTick);
+    this.levels = new Levels(table, movesPerTick, nearRevolutions);
   }
 
   public static long deadlineOf(Node node) {
@@ -244,6 +246,10 @@ public final class Wheel {
   /** Shows the filed and due nodes to an action that must not change the wheel. */
   public void forEach(Consumer<Node> action) {
     buckets().forEach(bucket -> bucket.peek(Integer.MAX_VALUE, action));
+  }
+
+  int revolutions(int level) {
+    return levels.revolutions(level);
   }
 
   List<Bucket> occupiedSlots() {

@@ -56,8 +56,8 @@ public final class WheelInvariants {
     if (level < Geometry.OVERFLOW) {
       int above = Geometry.shift(level + 1);
       require(
-          (bucket.start >>> above) - (wheel.currentTick() >>> above) <= 1,
-          "beyond the next revolution");
+          (bucket.start >>> above) - (wheel.currentTick() >>> above) < wheel.revolutions(level),
+          "beyond the last revolution");
     }
   }
 

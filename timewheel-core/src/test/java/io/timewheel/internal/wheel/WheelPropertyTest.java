@@ -11,8 +11,10 @@ import java.util.SplittableRandom;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -44,11 +46,17 @@ class WheelPropertyTest {
             .filter(origin -> origin > 0));
   }
 
+  static Stream<Arguments> wheels() {
+    return origins()
+        .boxed()
+        .flatMap(origin -> Stream.of(Arguments.of(origin, 2), Arguments.of(origin, 16)));
+  }
+
   @ParameterizedTest
-  @MethodSource("origins")
-  void agreesWithASortedModel(long origin) {
+  @MethodSource("wheels")
+  void agreesWithASortedModel(long origin, int revolutions) {
     random = new SplittableRandom(origin);
-    wheel = new Wheel(origin, 1, 1);
+    wheel = new Wheel(origin, 1, 1, revolutions);
     for (int step = 0; step < 600; step++) {
       act();
       assertThat(WheelInvariants.check(wheel).size()).isEqualTo(model.size());
@@ -60,7 +68,7 @@ class WheelPropertyTest {
 
   @Test
   void aLargeSlotIsEmptyBeforeItOpensAndKeepsItsOrder() {
-    wheel = new Wheel(0, 1, 1);
+    wheel = new Wheel(0, 1, 1, 2);
     long opens = 3L << 14;
     for (int i = 0; i < 5_000; i++) {
       add(opens + i % 3);
@@ -80,8 +88,28 @@ class WheelPropertyTest {
   }
 
   @Test
+  void moreRevolutionsLetALargeSlotStartEarlierAndPassSmallOnes() {
+    wheel = new Wheel(0, 1, 1, 16);
+    long opens = 40L << 8;
+    for (int slot = 1; slot < 15; slot++) {
+      add(opens - (slot << 8));
+    }
+    for (int i = 0; i < 5_000; i++) {
+      add(opens + i % 256);
+    }
+    long start = opens - (15 << 8);
+    assertThat(wheel.nextDrainTick()).isEqualTo(start);
+    while (wheel.cascadeAhead(start)) {
+      assertThat(WheelInvariants.check(wheel)).hasSize(model.size());
+    }
+    assertThat(wheel.occupiedSlots()).allMatch(slot -> slot.size < Levels.SMALL_SLOT);
+    advance(opens + 256);
+    assertThat(model).isEmpty();
+  }
+
+  @Test
   void cancellingMostTimersLeavesFewChunks() {
-    wheel = new Wheel(0, 1, 1);
+    wheel = new Wheel(0, 1, 1, 2);
     for (int i = 0; i < 64_000; i++) {
       add(1000);
     }
@@ -105,7 +133,7 @@ class WheelPropertyTest {
   @ValueSource(ints = {3, 300, 1_000_000})
   void theDueQueueSortsAnyOrderOfArrivalAndKeepsTies(int spread) {
     random = new SplittableRandom(spread);
-    wheel = new Wheel(0, spread, 1);
+    wheel = new Wheel(0, spread, 1, 2);
     for (int step = 0; step < 30_000; step++) {
       int choice = random.nextInt(step < 15_000 ? 5 : 12);
       if (choice < 4) {
@@ -131,7 +159,7 @@ class WheelPropertyTest {
   @ValueSource(ints = {30, 700, 20_000})
   void aSlotOfAnySizeComesOutSortedAndKeepsTies(int size) {
     random = new SplittableRandom(size);
-    wheel = new Wheel(0, 1_000_000, 1);
+    wheel = new Wheel(0, 1_000_000, 1, 2);
     for (int i = 0; i < size; i++) {
       Item item = new Item(4_000_001 + random.nextInt(size / 2) * (2_000_000L / size - 1));
       item.order = order++;
