@@ -9,8 +9,12 @@ import io.timewheel.spring.autoconfigure.TimeWheelAutoConfiguration;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
@@ -55,17 +59,18 @@ final class Applications {
     }
   }
 
-  /** Ten tasks at a fixed rate of 100 ms. A subject other than Spring names its tick. */
+  /** Ten tasks at a fixed rate of 100 ms. A warm JVM has first run such tasks 8,000 times. */
   static void small(String subject, int seconds) throws Exception {
-    boolean spring = subject.equals("Spring");
+    boolean spring = subject.startsWith("Spring");
     long begin = System.nanoTime();
-    var app =
-        new SpringApplicationBuilder(spring ? Plain.class : WithStarter.class)
-            .run("--timewheel.tick=" + subject.substring(subject.indexOf(' ') + 1));
+    var app = new SpringApplicationBuilder(spring ? Plain.class : WithStarter.class).run();
     Scenario.figure("start-up, ms", (System.nanoTime() - begin) / 1e6);
     TaskScheduler scheduler = checked(app, spring);
 
     Set<Path> others = Machine.threads();
+    if (subject.endsWith("warm")) {
+      warmUp(scheduler);
+    }
     Lateness lateness = new Lateness();
     Duration period = Duration.ofMillis(100);
     Instant first = Instant.now().plusMillis(500);
@@ -85,11 +90,28 @@ final class Applications {
     MILLISECONDS.sleep(2500);
     Set<Path> own = Machine.threads();
     own.removeAll(others);
-    long before = Machine.threadCpuNanos(own);
+    long cpuNanos = Machine.threadCpuNanos(own);
+    long wakeUps = Machine.wakeUps(own);
     SECONDS.sleep(seconds);
-    Scenario.figure("scheduler CPU, ms/s", (Machine.threadCpuNanos(own) - before) / 1e6 / seconds);
+    double runs = 100.0 * seconds;
+    Scenario.figure("CPU per run, us", (Machine.threadCpuNanos(own) - cpuNanos) / 1e3 / runs);
+    Scenario.figure("wake-ups per run", (Machine.wakeUps(own) - wakeUps) / runs);
     app.close();
     lateness.print();
+  }
+
+  /** Leaves gaps between the runs, so that the code for sleeping and waking is compiled too. */
+  private static void warmUp(TaskScheduler scheduler) throws InterruptedException {
+    CountDownLatch runs = new CountDownLatch(8000);
+    Instant first = Instant.now();
+    List<Future<?>> series = new ArrayList<>();
+    for (int i = 0; i < 10; i++) {
+      series.add(
+          scheduler.scheduleAtFixedRate(
+              runs::countDown, first.plusNanos(i * 1_100_000L), Duration.ofMillis(11)));
+    }
+    runs.await();
+    series.forEach(future -> future.cancel(false));
   }
 
   /** Each message for an open group cancels the group's timeout and schedules a new one. */

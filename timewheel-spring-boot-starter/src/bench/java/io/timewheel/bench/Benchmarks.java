@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.springframework.util.Assert;
 
 /**
@@ -64,6 +65,9 @@ public final class Benchmarks {
                     "far2, postponed",
                     "far1, postponed",
                     "overflow",
+                    "far2, 100 us",
+                    "far2, postponed, 100 us",
+                    "far1, postponed, 100 us",
                     "Kafka"),
                 5 * MILLION,
                 3));
@@ -73,22 +77,35 @@ public final class Benchmarks {
             run.jmh(
                 "Touching a key",
                 "touch",
-                List.of("KeyedTimers", "Map of Spring futures"),
+                List.of("KeyedTimers", "ExpiringMap", "Caffeine", "Map of Spring futures"),
                 MILLION,
                 1,
                 3));
+    sections.put(
+        "expiry",
+        () ->
+            run.scenario(
+                "Expiry of a map's entries",
+                "expiry",
+                List.of("ExpiringMap", "Caffeine"),
+                100_000,
+                3));
+    sections.put(
+        "rates",
+        () -> run.scenario("Fixed rates", "rates", forBoth("", ", 8 workers"), 200_000, 3));
+    sections.put(
+        "cron",
+        () -> run.scenario("Cron series", "cron", forBoth("", ", many expressions"), 50_000, 3));
+    sections.put("bursts", () -> run.scenario("Bursts of execute", "bursts", SCHEDULERS, 2, 3));
+    sections.put("busy", () -> run.scenario("Beside 32 busy threads", "busy", SCHEDULERS, 6, 3));
+    sections.put("crowd", () -> run.scenario("200 producers", "crowd", SCHEDULERS, 200, 3));
     sections.put("producers", this::producers);
     sections.put("growth", this::growth);
     sections.put("structures", this::structures);
     sections.put(
         "small",
         () ->
-            run.scenario(
-                "A small application",
-                "small",
-                List.of("Spring", "Tick 1ms", "Tick 100us"),
-                quick ? 2 : 5,
-                3));
+            run.scenario("A small application", "small", forBoth("", ", warm"), quick ? 2 : 5, 3));
     sections.put(
         "aggregator",
         () -> run.scenario("Aggregator, per message", "aggregator", SCHEDULERS, 100_000, 3));
@@ -147,6 +164,13 @@ public final class Benchmarks {
           chart.toSvg(subjects, "1,000,000 timers pending; " + machine + "; shorter is better"));
     }
     System.out.println("Written to " + directory.toAbsolutePath());
+  }
+
+  /** Our scheduler and Spring's, in each of the variants. */
+  private static List<String> forBoth(String... variants) {
+    return Stream.of(variants)
+        .flatMap(variant -> SCHEDULERS.stream().map(name -> name + variant))
+        .toList();
   }
 
   private Table producers() throws Exception {

@@ -2,10 +2,11 @@ package io.timewheel.bench;
 
 import io.timewheel.TimeSource;
 import io.timewheel.WheelTimer;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.SplittableRandom;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.LongSupplier;
 
 /** How late a 1 ms probe gets while one crowded far slot is cascaded. */
@@ -36,32 +37,36 @@ final class Cascade implements Subject.Task {
   }
 
   /**
-   * Fills a slot that is far off, then moves the clock to 3 s before it opens. That leaves the
-   * driver no more time than it would have given itself. The probe runs on a worker.
+   * Fills a slot that is far off while the clock stands still, then starts the clock 4 s before the
+   * slot opens. That leaves the driver no more time than it would have given itself. The probe runs
+   * on a worker.
    */
   private static Cascade wheel(String variant, int count) {
-    AtomicLong skipped = new AtomicLong();
-    long origin = System.nanoTime();
-    TimeSource time = () -> System.nanoTime() - origin + skipped.get();
-    Subject timer = new Subject.Wheel(WheelTimer.builder().timeSource(time).build());
+    long tick = variant.endsWith("100 us") ? MILLI / 10 : MILLI;
+    AtomicReference<TimeSource> time = new AtomicReference<>(() -> 0);
+    Subject timer =
+        new Subject.Wheel(
+            WheelTimer.builder()
+                .tick(Duration.ofNanos(tick))
+                .timeSource(() -> time.get().nanoTime())
+                .build());
     boolean small = variant.contains("far1");
-    long opens = (variant.contains("overflow") ? 1L << 32 : small ? 60L << 8 : 4L << 14) * MILLI;
-    long margin = small ? 10 * MILLI : 2 * SECOND;
+    long opens = (variant.contains("overflow") ? 1L << 32 : small ? 60L << 8 : 4L << 14) * tick;
+    long first = opens + (small ? 10 : 2000) * tick;
     int filed = variant.contains("empty") ? 0 : count;
-    Object[] handles =
-        fill(
-            timer, filed, () -> opens + margin - time.nanoTime(), small ? 50 * MILLI : 14 * SECOND);
-    if (variant.endsWith("postponed")) {
+    Object[] handles = fill(timer, filed, () -> first, (small ? 50 : 14_000) * tick);
+    if (variant.contains("postponed")) {
       SplittableRandom random = new SplittableRandom(2);
       for (Object handle : handles) {
         timer.postpone(handle, NOTHING, opens + Operations.backgroundDelay(random));
       }
     }
     System.gc();
-    // The probe starts first, because only a driver that wakes can see the clock move.
-    Cascade probe = new Cascade(timer, System.nanoTime() + 4 * SECOND).arm();
-    skipped.set(opens - 3 * SECOND - time.nanoTime());
-    return probe;
+    long lead = Math.min(opens, 4 * SECOND);
+    long origin = System.nanoTime() - (opens - lead);
+    time.set(() -> System.nanoTime() - origin);
+    // The probe ends before the first of the timers that were not postponed is due.
+    return new Cascade(timer, origin + opens + Math.min(SECOND, 1500 * tick)).arm();
   }
 
   /** Kafka's fourth level has slots of 8 s, aligned to the system's monotonic clock. */

@@ -15,11 +15,13 @@ import org.springframework.util.Assert;
 final class Firing {
   private static final long SPACING_NANOS = 2000;
   private static final int MILLION = 1_000_000;
+  private static final int SAMPLES = 2;
 
   static volatile boolean warmingUp;
 
   private final Lateness lateness = new Lateness();
   private final Semaphore finished = new Semaphore(0);
+  private long schedulingCpuNanos;
   private long cpuNanos;
   private long fired;
 
@@ -33,10 +35,14 @@ final class Firing {
       new Firing().run(subject, Math.min(count, MILLION / 2), MILLION / 4);
     }
     warmingUp = false;
-    Firing firing = new Firing();
-    firing.run(subject, count, MILLION / 2);
-    Scenario.figure("CPU, ns", (double) firing.cpuNanos / firing.fired);
-    firing.lateness.print();
+    for (int i = 0; i < SAMPLES; i++) {
+      Firing firing = new Firing();
+      firing.run(subject, count, MILLION / 2);
+      Scenario.figure("CPU, ns", (double) firing.cpuNanos / firing.fired);
+      Scenario.figure(
+          "with scheduling", (double) (firing.schedulingCpuNanos + firing.cpuNanos) / firing.fired);
+      firing.lateness.print();
+    }
   }
 
   /** A small count is repeated, so that the CPU clock has enough to measure. */
@@ -56,10 +62,12 @@ final class Firing {
     boolean large = order.length >= MILLION / 10;
     long start = System.nanoTime() + order.length * 2000L + MILLISECONDS.toNanos(large ? 1000 : 5);
     left = order.length;
+    long beforeScheduling = Machine.cpuNanos();
     for (int index : order) {
       long due = start + index * SPACING_NANOS;
       timer.schedule(() -> fire(due), due - System.nanoTime());
     }
+    schedulingCpuNanos += Machine.cpuNanos() - beforeScheduling;
     if (large) {
       System.gc();
       Assert.state(System.nanoTime() < start, "Timers came due before all were scheduled");

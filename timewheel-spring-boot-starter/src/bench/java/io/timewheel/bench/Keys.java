@@ -1,5 +1,6 @@
 package io.timewheel.bench;
 
+import io.timewheel.KeyedTimers;
 import io.timewheel.spring.TimeWheelScheduler;
 import java.time.Duration;
 import java.time.Instant;
@@ -7,6 +8,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
@@ -16,10 +18,13 @@ import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 
-/** Touching a random one of many keys, beside the map of futures that people write by hand. */
+/**
+ * Touching a random one of many keys, beside Caffeine and the map of futures that people write by
+ * hand.
+ */
 @State(Scope.Thread)
 public class Keys {
-  private static final Duration IDLE = Duration.ofNanos(Operations.LATEST);
+  static final Duration IDLE = Duration.ofNanos(Operations.LATEST);
 
   @Param("KeyedTimers")
   public String subject;
@@ -28,29 +33,18 @@ public class Keys {
   public int pending;
 
   private final SplittableRandom random = new SplittableRandom(1);
-  private ThreadPoolTaskScheduler scheduler;
-  private BiConsumer<String, Duration> arm;
+  private Runnable closer;
+  private Consumer<String> toucher;
   private String[] keys;
 
   @Setup
   public void open() {
-    if (subject.equals("KeyedTimers")) {
-      TimeWheelScheduler wheel = Subject.ready(new TimeWheelScheduler());
-      scheduler = wheel;
-      arm = wheel.<String>keyed("sessions", key -> {})::schedule;
-    } else {
-      scheduler = Subject.ready(new ThreadPoolTaskScheduler());
-      var futures = new ConcurrentHashMap<String, Future<?>>();
-      arm =
-          (key, delay) -> {
-            Future<?> old =
-                futures.put(
-                    key, scheduler.schedule(() -> futures.remove(key), Instant.now().plus(delay)));
-            if (old != null) {
-              old.cancel(false);
-            }
-          };
-    }
+    BiConsumer<String, Duration> arm =
+        switch (subject) {
+          case "KeyedTimers" -> keyedTimers();
+          case "Map of Spring futures" -> mapOfFutures();
+          default -> expiringMap();
+        };
     keys = IntStream.range(0, pending).mapToObj(i -> "session-" + i).toArray(String[]::new);
     for (String key : keys) {
       arm.accept(key, Duration.ofNanos(Operations.backgroundDelay(random)));
@@ -60,11 +54,43 @@ public class Keys {
 
   @TearDown
   public void close() {
-    scheduler.shutdown();
+    closer.run();
   }
 
   @Benchmark
   public void touch() {
-    arm.accept(keys[random.nextInt(pending)], IDLE);
+    toucher.accept(keys[random.nextInt(pending)]);
+  }
+
+  private BiConsumer<String, Duration> keyedTimers() {
+    TimeWheelScheduler scheduler = Subject.ready(new TimeWheelScheduler());
+    KeyedTimers<String> timers = scheduler.keyed("sessions", key -> {});
+    closer = scheduler::shutdown;
+    toucher = key -> timers.schedule(key, IDLE);
+    return timers::schedule;
+  }
+
+  private BiConsumer<String, Duration> mapOfFutures() {
+    ThreadPoolTaskScheduler scheduler = Subject.ready(new ThreadPoolTaskScheduler());
+    var futures = new ConcurrentHashMap<String, Future<?>>();
+    BiConsumer<String, Duration> arm =
+        (key, delay) -> {
+          Future<?> old =
+              futures.put(
+                  key, scheduler.schedule(() -> futures.remove(key), Instant.now().plus(delay)));
+          if (old != null) {
+            old.cancel(false);
+          }
+        };
+    closer = scheduler::shutdown;
+    toucher = key -> arm.accept(key, IDLE);
+    return arm;
+  }
+
+  private BiConsumer<String, Duration> expiringMap() {
+    Expiring map = Expiring.named(subject, value -> {});
+    closer = map::close;
+    toucher = map::touch;
+    return (key, delay) -> map.put(key, 0L, delay);
   }
 }

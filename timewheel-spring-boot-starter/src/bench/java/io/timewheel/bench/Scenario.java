@@ -18,6 +18,12 @@ public final class Scenario {
         case "idle" -> Footprint.idle(subject);
         case "cascade" -> Cascade.measure(subject, size);
         case "small" -> Applications.small(subject, size);
+        case "rates" -> Throughput.rates(subject, size);
+        case "cron" -> Throughput.cron(subject, size);
+        case "bursts" -> Throughput.bursts(subject, size);
+        case "busy" -> Saturation.busy(subject, size);
+        case "crowd" -> Saturation.crowd(subject, size);
+        case "expiry" -> Expiring.punctuality(subject, size);
         case "aggregator" -> Applications.aggregator(subject, size);
         case "durable" -> new Durable(subject).measure(size);
         default -> throw new IllegalArgumentException("Unknown scenario " + args[0]);

@@ -60,6 +60,14 @@ interface Subject {
     };
   }
 
+  /** Spring's scheduler or ours, by the start of the name, with the workers that it states. */
+  static ThreadPoolTaskScheduler scheduler(String name) {
+    ThreadPoolTaskScheduler scheduler =
+        name.startsWith("Spring") ? new ThreadPoolTaskScheduler() : new TimeWheelScheduler();
+    scheduler.setPoolSize(name.endsWith("8 workers") ? 8 : 1);
+    return ready(scheduler);
+  }
+
   static <S extends ThreadPoolTaskScheduler> S ready(S scheduler) {
     scheduler.setRemoveOnCancelPolicy(true);
     scheduler.initialize();
