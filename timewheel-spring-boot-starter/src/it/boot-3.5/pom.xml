@@ -18,6 +18,10 @@
   <artifactId>boot-3.5-check</artifactId>
   <version>0.1.0-SNAPSHOT</version>
 
+  <properties>
+    <db-scheduler.version>16.7.1</db-scheduler.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.timewheel</groupId>
@@ -59,7 +63,7 @@
     <dependency>
       <groupId>com.github.kagkarlsson</groupId>
       <artifactId>db-scheduler</artifactId>
-      <version>16.7.1</version>
+      <version>${db-scheduler.version}</version>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
@@ -77,6 +81,14 @@
     <dependency>
       <groupId>org.postgresql</groupId>
       <artifactId>postgresql</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.mysql</groupId>
+      <artifactId>mysql-connector-j</artifactId>
     </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
@@ -97,6 +109,15 @@
       </testResource>
     </testResources>
     <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <testExcludes>
+            <!-- Boot 3.5 would set up JPA in every test's application if Hibernate were here. -->
+            <testExclude>**/JpaTransactionsTest.java</testExclude>
+          </testExcludes>
+        </configuration>
+      </plugin>
       <!-- The OpenTelemetry agent, for the tests that run an application under it. -->
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>

@@ -50,7 +50,7 @@ final class Durable {
   private final Supplier<AutoCloseable> instances;
   private double throughput;
 
-  /** Both take a connection from the pool for each statement. */
+  /** While idle, both take a connection from the pool for each statement. */
   static class Counting implements BeanPostProcessor {
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
@@ -85,12 +85,14 @@ final class Durable {
       instances = () -> Apps.startWith("datasource", Handling.class, database);
       return;
     }
-    // The columns are ours; the indexes are those that db-scheduler's own schema has.
+    // The columns that db-scheduler reads, and the indexes that its own schema has.
     producer
         .getBean(JdbcTemplate.class)
         .execute(
-            "create table scheduled_tasks (like timewheel_timers, primary key (task_name, task_instance));"
-                + " alter table scheduled_tasks drop state, alter consecutive_failures drop not null;"
+            "create table scheduled_tasks (task_name varchar(40) not null, task_instance varchar(300) not null, task_data bytea,"
+                + " execution_time timestamptz not null, picked boolean not null, picked_by varchar(50), last_heartbeat timestamptz,"
+                + " last_success timestamptz, last_failure timestamptz, consecutive_failures int, version bigint not null,"
+                + " primary key (task_name, task_instance));"
                 + " create index on scheduled_tasks (execution_time); create index on scheduled_tasks (last_heartbeat)");
     OneTimeTask<Long> task =
         Tasks.oneTime("job", Long.class)

@@ -50,4 +50,39 @@ class ArchitectureTest {
         .resideInAPackage("io.timewheel.internal..")
         .check(MAIN);
   }
+
+  @Test
+  void theDurablePackagesDependOneWay() {
+    layeredArchitecture()
+        .consideringOnlyDependenciesInLayers()
+        .layer("jdbc")
+        .definedBy("..durable.internal.jdbc")
+        .layer("delivery")
+        .definedBy("..durable.internal")
+        .layer("api")
+        .definedBy("..durable")
+        .whereLayer("jdbc")
+        .mayNotBeAccessedByAnyLayer()
+        .whereLayer("delivery")
+        .mayOnlyBeAccessedByLayers("jdbc")
+        .check(MAIN);
+    noClasses()
+        .that()
+        .resideInAnyPackage("..durable", "..durable.internal")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("java.sql", "javax.sql", "org.springframework.jdbc..")
+        .check(MAIN);
+  }
+
+  @Test
+  void oneClassUsesDbScheduler() {
+    noClasses()
+        .that()
+        .haveNameNotMatching(".*\\.DbSchedulerEngine(\\$.*)?")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("com.github.kagkarlsson..")
+        .check(MAIN);
+  }
 }

@@ -2,7 +2,7 @@ package io.timewheel.spring.actuate;
 
 import io.timewheel.TimerSample;
 import io.timewheel.spring.TimeWheelScheduler;
-import io.timewheel.spring.durable.DurableTimers;
+import io.timewheel.spring.durable.internal.DurableCounts;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -22,12 +22,10 @@ public class TimeWheelEndpoint {
   private static final int SAMPLE_SIZE = 50;
 
   private final ListableBeanFactory beans;
-  private final DurableCounts durable;
 
   /** Creates an endpoint for the schedulers among these beans. */
   public TimeWheelEndpoint(ListableBeanFactory beans) {
     this.beans = beans;
-    this.durable = new DurableCounts(beans);
   }
 
   /** The counts of every occupied slot, at a cost that does not depend on the number of timers. */
@@ -36,7 +34,9 @@ public class TimeWheelEndpoint {
     Map<String, SchedulerReport> reports = new TreeMap<>();
     schedulers(beans)
         .forEach((name, scheduler) -> reports.put(name, SchedulerReport.of(scheduler)));
-    return new Report(reports, durable.get());
+    DurableCounts counts = beans.getBeanProvider(DurableCounts.class).getIfAvailable();
+    DurableCounts.Reading durable = counts == null ? null : counts.read();
+    return new Report(reports, DurableReport.of(durable), DurableStatus.of(durable));
   }
 
   /** Up to fifty of the timers in one slot. */
@@ -76,9 +76,12 @@ public class TimeWheelEndpoint {
    *
    * @param schedulers by bean name
    * @param durable null if durable timers are not set up, or their database does not answer
+   * @param durableStatus null if durable timers are not set up
    */
   public record Report(
-      Map<String, SchedulerReport> schedulers, DurableTimers.@Nullable Counts durable)
+      Map<String, SchedulerReport> schedulers,
+      @Nullable DurableReport durable,
+      @Nullable DurableStatus durableStatus)
       implements OperationResponseBody {}
 
   /** One slot: how many timers it holds, and some of them. */

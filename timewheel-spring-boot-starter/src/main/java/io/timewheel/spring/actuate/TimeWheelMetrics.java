@@ -1,12 +1,10 @@
 package io.timewheel.spring.actuate;
 
-import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.timewheel.spring.TimeWheelScheduler;
 import io.timewheel.spring.durable.DurableTimers;
-import java.util.Map;
-import java.util.function.ToLongFunction;
+import io.timewheel.spring.durable.internal.DurableCounts;
 import org.springframework.beans.factory.ListableBeanFactory;
 
 /**
@@ -28,28 +26,9 @@ public class TimeWheelMetrics implements MeterBinder {
         .getBeansOfType(TimeWheelScheduler.class, false, true)
         .forEach((name, scheduler) -> new SchedulerMeters(registry, name, scheduler).bind());
     if (beans.getBeanNamesForType(DurableTimers.class).length > 0) {
-      bindDurable(registry, new DurableCounts(beans));
+      beans
+          .getBeanProvider(DurableCounts.class)
+          .ifAvailable(counts -> new DurableMeters(registry, counts).bind());
     }
-  }
-
-  private static void bindDurable(MeterRegistry registry, DurableCounts counts) {
-    Map<String, ToLongFunction<DurableTimers.Counts>> gauges =
-        Map.of(
-            "pending",
-            DurableTimers.Counts::pending,
-            "overdue",
-            DurableTimers.Counts::overdue,
-            "parked",
-            DurableTimers.Counts::parked);
-    gauges.forEach(
-        (name, count) ->
-            Gauge.builder(
-                    "timewheel.durable." + name,
-                    () -> {
-                      DurableTimers.Counts now = counts.get();
-                      return now == null ? Double.NaN : (double) count.applyAsLong(now);
-                    })
-                .description("Durable timers of all instances that are " + name)
-                .register(registry));
   }
 }

@@ -11,11 +11,17 @@ public class DurableProperties {
   @Allowed("true or false")
   private boolean enabled = true;
 
-  /** When to create the table of durable timers. Embedded means in-memory databases only. */
+  /**
+   * When to create or upgrade the tables of durable timers. Embedded means in-memory databases
+   * only.
+   */
   @Allowed("always, embedded or never")
   private DatabaseInitializationMode initializeSchema = DatabaseInitializationMode.EMBEDDED;
 
-  /** Number of durable handlers that run at once on this instance. */
+  /**
+   * Number of durable handlers that run at once on this instance. If it handles several names, no
+   * one name gets all.
+   */
   @Allowed(value = "a whole number from 1 to 1000", min = "1", max = "1000")
   private int threads = 8;
 

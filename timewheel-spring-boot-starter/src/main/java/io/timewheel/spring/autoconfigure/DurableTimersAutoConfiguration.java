@@ -1,15 +1,21 @@
 package io.timewheel.spring.autoconfigure;
 
-import com.github.kagkarlsson.scheduler.Scheduler;
-import io.timewheel.spring.durable.DatabaseTimers;
-import io.timewheel.spring.durable.DurableSettings;
 import io.timewheel.spring.durable.DurableTimers;
-import io.timewheel.spring.durable.PayloadCodec;
+import io.timewheel.spring.durable.internal.DatabaseTimers;
+import io.timewheel.spring.durable.internal.DurableCounts;
+import io.timewheel.spring.durable.internal.DurableSettings;
+import io.timewheel.spring.durable.internal.HandlerFinder;
+import io.timewheel.spring.durable.internal.OwnThreads;
+import io.timewheel.spring.durable.internal.Timing;
+import io.timewheel.spring.durable.internal.jdbc.DbSchedulerEngine;
+import io.timewheel.spring.durable.internal.jdbc.JdbcTimerStore;
 import java.util.List;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
@@ -17,20 +23,20 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnSingleCandidate;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
-import org.springframework.boot.jdbc.init.DataSourceScriptDatabaseInitializer;
-import org.springframework.boot.sql.init.DatabaseInitializationSettings;
 import org.springframework.boot.sql.init.dependency.DatabaseInitializationDependencyConfigurer;
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportRuntimeHints;
-import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.context.annotation.Role;
+import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Registers {@link DurableTimers} if the application has db-scheduler, Spring JDBC, Jackson and a
- * {@link DataSource}. None of db-scheduler's types becomes a bean, so an application's own use of
- * it is left as it is.
+ * {@link DataSource}, and stops start-up if it has a handler but not those. None of db-scheduler's
+ * types becomes a bean, so an application's own use of it is left as it is.
  */
 @AutoConfiguration(
     afterName = {
@@ -38,53 +44,70 @@ import org.springframework.jdbc.core.JdbcTemplate;
       "org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration"
     })
 @Conditional(OnEnabledCondition.Durable.class)
-@ConditionalOnClass({
-  Scheduler.class,
-  JdbcTemplate.class,
-  DataSourceScriptDatabaseInitializer.class
-})
-@ConditionalOnSingleCandidate(DataSource.class)
-@EnableConfigurationProperties(DurableProperties.class)
-@Import({
-  AllowedValuesConfiguration.class,
-  PayloadCodecs.Jackson3.class,
-  PayloadCodecs.Jackson2.class,
-  DatabaseInitializationDependencyConfigurer.class
-})
-@ImportRuntimeHints(DurableTimersAutoConfiguration.Hints.class)
 public final class DurableTimersAutoConfiguration {
   DurableTimersAutoConfiguration() {}
 
   @Bean
-  @ConditionalOnBean(PayloadCodec.class)
-  @ConditionalOnMissingBean(DurableTimers.class)
-  @DependsOnDatabaseInitialization
-  DatabaseTimers durableTimers(
-      DataSource dataSource,
-      PayloadCodec codec,
-      DurableProperties properties,
-      ConfigurableListableBeanFactory beans) {
-    DurableSettings durable =
-        new DurableSettings(
-            properties.getThreads(), properties.getMaxAttempts(), properties.getRetryDelay());
-    return new DatabaseTimers(dataSource, codec, durable, beans);
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static HandlerFinder durableHandlerFinder(ConfigurableListableBeanFactory beans) {
+    return new HandlerFinder(beans, new DurablePrerequisites(beans)::check);
   }
 
   @Bean
-  DataSourceScriptDatabaseInitializer durableTimersSchemaInitializer(
-      DataSource dataSource, DurableProperties properties) {
-    DatabaseInitializationSettings schema = new DatabaseInitializationSettings();
-    schema.setSchemaLocations(List.of("classpath:" + DatabaseTimers.SCHEMA));
-    schema.setMode(properties.getInitializeSchema());
-    // Instances that start together race to create the table. That it exists is checked afterwards.
-    schema.setContinueOnError(true);
-    return new DataSourceScriptDatabaseInitializer(dataSource, schema);
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  DurableCounts durableCounts(
+      ObjectProvider<DurableTimers> timers,
+      HandlerFinder finder,
+      ConfigurableListableBeanFactory beans) {
+    return new DurableCounts(
+        timers::getIfUnique, finder.handlers(), new OwnThreads(beans.getBeanClassLoader()));
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(
+      name = {
+        DurablePrerequisites.ENGINE,
+        DurablePrerequisites.SPRING_JDBC,
+        DurablePrerequisites.BOOT_JDBC
+      })
+  @ConditionalOnSingleCandidate(DataSource.class)
+  @EnableConfigurationProperties(DurableProperties.class)
+  @Import({
+    AllowedValuesConfiguration.class,
+    PayloadCodecs.Jackson3.class,
+    PayloadCodecs.Jackson2.class,
+    DatabaseInitializationDependencyConfigurer.class
+  })
+  @ImportRuntimeHints(Hints.class)
+  static class TimersConfiguration {
+    @Bean
+    @ConditionalOnBean(PayloadCodecs.Source.class)
+    @ConditionalOnMissingBean(DurableTimers.class)
+    @DependsOnDatabaseInitialization
+    DatabaseTimers durableTimers(
+        DataSource dataSource,
+        HandlerFinder finder,
+        List<PayloadCodecs.Source> codecs,
+        DurableProperties properties,
+        ObjectProvider<Timing> timing,
+        ConfigurableListableBeanFactory beans) {
+      OwnThreads threads = new OwnThreads(beans.getBeanClassLoader());
+      return new DatabaseTimers(
+          new JdbcTimerStore(dataSource, properties.getInitializeSchema(), threads),
+          DbSchedulerEngine.on(dataSource),
+          finder.handlers(),
+          SingletonSupplier.of(() -> PayloadCodecs.choose(codecs))::obtain,
+          new DurableSettings(
+              properties.getThreads(), properties.getMaxAttempts(), properties.getRetryDelay()),
+          timing.getIfAvailable(() -> Timing.DEFAULT),
+          threads);
+    }
   }
 
   static final class Hints implements RuntimeHintsRegistrar {
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
-      hints.resources().registerPattern(DatabaseTimers.SCHEMA);
+      hints.resources().registerPattern(JdbcTimerStore.SCRIPTS);
     }
   }
 }

@@ -1,63 +1,147 @@
 package io.timewheel.spring.autoconfigure;
 
+import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.timewheel.spring.durable.PayloadCodec;
+import io.timewheel.spring.durable.internal.PayloadCodec;
 import java.io.IOException;
 import java.lang.reflect.Type;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.annotation.Order;
+import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Payloads go through the application's own mapper: Jackson 3 on Boot 4, Jackson 2 on Boot 3.5. */
+/**
+ * Payloads go through the application's own mapper, of either Jackson version.
+ *
+ * <p>A stored payload may be older or newer than the class that reads it. So whatever the mapper's
+ * settings are, a field that it lacks gets the default value, and one that the class lacks is
+ * ignored.
+ */
 final class PayloadCodecs {
   /** Only Boot 4 has this class. On 3.5, Jackson 3 can only be some library's dependency. */
   private static final String BOOT_4 = "org.springframework.boot.EnvironmentPostProcessor";
 
   private PayloadCodecs() {}
 
+  /** A version of Jackson that is on the class path. */
+  interface Source {
+    /** Null if the application has no JSON mapper of this version. */
+    @Nullable PayloadCodec ofApplication();
+
+    PayloadCodec ofNewMapper();
+  }
+
+  /** Takes the first source for which the application has a mapper, or else the first of all. */
+  static PayloadCodec choose(List<Source> sources) {
+    for (Source source : sources) {
+      PayloadCodec codec = source.ofApplication();
+      if (codec != null) {
+        return codec;
+      }
+    }
+    return sources.get(0).ofNewMapper();
+  }
+
+  /** A null payload must not reach a handler as 0: only a field may be missing. */
+  private static boolean isPrimitive(Type type) {
+    return type instanceof Class<?> plain && plain.isPrimitive();
+  }
+
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(value = JsonMapper.class, name = BOOT_4)
-  static class Jackson3 {
-    @Bean
-    @ConditionalOnMissingBean
-    PayloadCodec durablePayloadCodec(ObjectProvider<JsonMapper> mappers) {
-      JsonMapper mapper = mappers.getIfUnique(JsonMapper::new);
-      return new PayloadCodec() {
-        @Override
-        public byte[] write(@Nullable Object payload) {
-          return mapper.writeValueAsBytes(payload);
-        }
+  @Order(1)
+  static class Jackson3 implements Source {
+    private final ObjectProvider<JsonMapper> mappers;
 
-        @Override
-        public @Nullable Object read(byte[] json, Type type) {
-          return mapper.readValue(json, mapper.constructType(type));
-        }
-      };
+    Jackson3(ObjectProvider<JsonMapper> mappers) {
+      this.mappers = mappers;
+    }
+
+    @Override
+    public @Nullable PayloadCodec ofApplication() {
+      JsonMapper mapper = mappers.getIfAvailable();
+      return mapper == null ? null : new Jackson3Codec(mapper);
+    }
+
+    @Override
+    public PayloadCodec ofNewMapper() {
+      return new Jackson3Codec(new JsonMapper());
+    }
+
+    private record Jackson3Codec(JsonMapper mapper) implements PayloadCodec {
+      @Override
+      public byte[] write(@Nullable Object payload) {
+        return mapper.writeValueAsBytes(payload);
+      }
+
+      @Override
+      public @Nullable Object read(byte[] json, Type type) {
+        var reader =
+            mapper
+                .readerFor(mapper.constructType(type))
+                .withoutFeatures(
+                    DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES,
+                    DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES);
+        return (isPrimitive(type)
+                ? reader
+                : reader.without(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES))
+            .readValue(json);
+      }
     }
   }
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(ObjectMapper.class)
-  static class Jackson2 {
-    @Bean
-    @ConditionalOnMissingBean
-    PayloadCodec durablePayloadCodec(ObjectProvider<ObjectMapper> mappers) {
-      ObjectMapper mapper = mappers.getIfUnique(() -> new ObjectMapper().findAndRegisterModules());
-      return new PayloadCodec() {
-        @Override
-        public byte[] write(@Nullable Object payload) throws IOException {
-          return mapper.writeValueAsBytes(payload);
-        }
+  @Order(2)
+  static class Jackson2 implements Source {
+    private final ObjectProvider<ObjectMapper> mappers;
 
-        @Override
-        public @Nullable Object read(byte[] json, Type type) throws IOException {
-          return mapper.readValue(json, mapper.constructType(type));
-        }
-      };
+    Jackson2(ObjectProvider<ObjectMapper> mappers) {
+      this.mappers = mappers;
+    }
+
+    /** The mappers for XML and YAML are of this type too. */
+    @Override
+    public @Nullable PayloadCodec ofApplication() {
+      ObjectMapper mapper = mappers.getIfAvailable();
+      return mapper == null
+              || !JsonFactory.FORMAT_NAME_JSON.equals(mapper.getFactory().getFormatName())
+          ? null
+          : new Jackson2Codec(mapper);
+    }
+
+    @Override
+    public PayloadCodec ofNewMapper() {
+      return new Jackson2Codec(new ObjectMapper().findAndRegisterModules());
+    }
+
+    private record Jackson2Codec(ObjectMapper mapper) implements PayloadCodec {
+      @Override
+      public byte[] write(@Nullable Object payload) throws IOException {
+        return mapper.writeValueAsBytes(payload);
+      }
+
+      @Override
+      public @Nullable Object read(byte[] json, Type type) throws IOException {
+        var reader =
+            mapper
+                .readerFor(mapper.constructType(type))
+                .withoutFeatures(
+                    com.fasterxml.jackson.databind.DeserializationFeature
+                        .FAIL_ON_UNKNOWN_PROPERTIES,
+                    com.fasterxml.jackson.databind.DeserializationFeature
+                        .FAIL_ON_MISSING_CREATOR_PROPERTIES);
+        return (isPrimitive(type)
+                ? reader
+                : reader.without(
+                    com.fasterxml.jackson.databind.DeserializationFeature
+                        .FAIL_ON_NULL_FOR_PRIMITIVES))
+            .readValue(json);
+      }
     }
   }
 }

@@ -2,16 +2,16 @@ package io.timewheel.spring.durable;
 
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Timers kept in the application's database, one for each name and key. Thread-safe.
  *
- * <p>Every call joins the caller's Spring transaction, or commits at once if there is none. An
- * after-commit callback is too late to join, and needs a transaction of its own. After that commit
- * the timer goes to the {@link DurableHandler} of its name at least once, on one instance at a
- * time, and never before its time. A handler that throws is retried with backoff, and then the
- * timer is parked. None is ever dropped.
+ * <p>Every call joins the caller's Spring transaction, or commits at once if there is none. A call
+ * that nothing would commit throws. After that commit the timer goes to the {@link DurableHandler}
+ * of its name at least once, on one instance at a time, and never before its time. A handler that
+ * throws is retried with backoff, and then the timer is parked. None is ever dropped.
  *
  * <p>A name is 1 to 64 letters, digits, dots, dashes and underscores. A key is 1 to 200 characters
  * with no control character. Anything else gets an {@link IllegalArgumentException}.
@@ -45,6 +45,9 @@ public interface DurableTimers {
 
   /** Counts the timers of all instances. This reads the whole table. */
   Counts counts();
+
+  /** The same for each name that has a timer, in the order of the names. */
+  Map<String, Counts> countsByName();
 
   /** Whether the database has been found to be supported and to have the table. */
   boolean isSetUp();

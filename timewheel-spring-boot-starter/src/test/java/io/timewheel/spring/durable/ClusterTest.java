@@ -3,6 +3,7 @@ package io.timewheel.spring.durable;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.timewheel.spring.Apps;
 import io.timewheel.spring.ChildJvm;
@@ -17,17 +18,16 @@ import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /**
- * Three instances on one PostgreSQL. One is killed and the database is restarted while timers fire.
- * {@code -Dcluster.timers} sets how many.
+ * Three instances on one database server, with the default intervals. One is killed and the
+ * database is restarted while timers fire. {@code -Dcluster.timers} sets how many.
  */
-@EnabledIfEnvironmentVariable(named = "POSTGRES_RESTART", matches = ".+")
 class ClusterTest {
   private static final int TIMERS = Integer.getInteger("cluster.timers", 6_000);
   private static final Duration PATIENCE = Duration.ofMinutes(8);
@@ -60,10 +60,12 @@ class ClusterTest {
 
   static class Producer {}
 
-  @Test
+  @ParameterizedTest
+  @EnumSource(names = "H2", mode = EnumSource.Mode.EXCLUDE)
   @org.junit.jupiter.api.Timeout(value = 20, unit = MINUTES)
-  void nothingIsLostOrEarlyAndOnlyWorkInFlightRepeats() throws Exception {
-    List<String> database = Databases.postgres();
+  void nothingIsLostOrEarlyAndOnlyWorkInFlightRepeats(TestDatabase server) throws Exception {
+    assumeTrue(server.restartCommand() != null, "no command restarts this server");
+    List<String> database = Databases.settings(server.create(directory));
     try (var producer = Apps.startWith("datasource", Producer.class, Databases.with(database));
         var victim = instance(database, "victim=true")) {
       DurableTimers timers = producer.getBean(DurableTimers.class);
@@ -81,15 +83,14 @@ class ClusterTest {
         long killed = System.currentTimeMillis();
 
         awaitClock(start + TIMERS * 2L / 3);
-        long down = System.currentTimeMillis();
+
         assertThat(
-                new ProcessBuilder("sh", "-c", System.getenv("POSTGRES_RESTART"))
+                new ProcessBuilder("sh", "-c", server.restartCommand())
                     .redirectErrorStream(true)
                     .redirectOutput(directory.resolve("restart.log").toFile())
                     .start()
                     .waitFor())
             .isZero();
-        long up = System.currentTimeMillis();
 
         await()
             .atMost(PATIENCE)
@@ -104,8 +105,8 @@ class ClusterTest {
                 .map(runs -> runs.get(0))
                 .toList();
         System.out.printf(
-            "%d timers, %d repeated, takeover after %d ms%n",
-            byKey.size(), repeated.size(), held.get(held.size() - 1).at() - killed);
+            "%s: %d timers, %d repeated, takeover after %d ms%n",
+            server, byKey.size(), repeated.size(), held.get(held.size() - 1).at() - killed);
 
         assertThat(byKey.size()).isEqualTo(TIMERS);
         assertThat(
@@ -113,14 +114,11 @@ class ClusterTest {
             .isEmpty();
         assertThat(held).hasSize(2);
         assertThat(held.get(1).at()).isBetween(killed, killed + 30_000);
-        // Eight threads in the victim, and ten connections in each survivor's pool.
+        // Eight threads in the victim. The survivors keep their outcomes until the database is
+        // back.
         assertThat(repeated)
-            .hasSizeLessThanOrEqualTo(8 + 2 * 10)
-            .allMatch(
-                first ->
-                    (first.at() > killed - IN_FLIGHT_MILLIS && first.at() <= killed)
-                        || (first.at() > down - IN_FLIGHT_MILLIS
-                            && first.at() < up + IN_FLIGHT_MILLIS));
+            .hasSizeLessThanOrEqualTo(8)
+            .allMatch(first -> first.at() > killed - IN_FLIGHT_MILLIS && first.at() <= killed);
       }
     }
   }

@@ -11,6 +11,7 @@ import com.github.kagkarlsson.scheduler.task.helper.Tasks;
 import com.jayway.jsonpath.DocumentContext;
 import com.zaxxer.hikari.HikariDataSource;
 import io.timewheel.spring.Apps;
+import io.timewheel.spring.durable.internal.DatabaseTimers;
 import java.time.Instant;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
@@ -112,7 +113,8 @@ class DurableSetUpTest {
     try (var app = start(OwnDbScheduler.class, "timewheel.durable.initialize-schema=never")) {
       assertThat(app.getBean(OwnDbScheduler.class).ran.await(20, SECONDS)).isTrue();
       assertThat(app.getBeansOfType(Scheduler.class)).containsOnlyKeys("scheduler");
-      assertThat(app.getBean(DatabaseTimers.class).isRunning()).isFalse();
+      assertThat(Thread.getAllStackTraces().keySet())
+          .noneMatch(thread -> thread.getName().startsWith("timewheel-durable-poller"));
       assertThat(app.getBean(DurableTimers.class).isSetUp()).isFalse();
     }
   }
@@ -136,13 +138,24 @@ class DurableSetUpTest {
               () -> {
                 DocumentContext report = Apps.json(app, "/actuator/timewheel");
                 assertThat(report.<Object>read("$.durable"))
-                    .isEqualTo(Map.of("pending", 2, "overdue", 1, "parked", 1));
+                    .isEqualTo(
+                        Map.of(
+                            "pending",
+                            2,
+                            "overdue",
+                            1,
+                            "parked",
+                            1,
+                            "names",
+                            Map.of("job", Map.of("pending", 2, "overdue", 1, "parked", 1))));
+                assertThat(report.<Boolean>read("$.durableStatus.readable")).isTrue();
                 assertThat(report.jsonString()).doesNotContain("secret");
                 assertThat(Apps.get(app, "/actuator/prometheus").body())
                     .contains(
                         "timewheel_durable_pending 2.0",
                         "timewheel_durable_overdue 1.0",
-                        "timewheel_durable_parked 1.0")
+                        "timewheel_durable_parked 1.0",
+                        "timewheel_durable_timers{name=\"job\",state=\"pending\"} 2.0")
                     .doesNotContain("secret");
               });
       app.getBean(HikariDataSource.class).close();
@@ -154,6 +167,9 @@ class DurableSetUpTest {
                               .<Map<String, Object>>read("$")
                               .get("durable"))
                       .isNull());
+      DocumentContext unreadable = Apps.json(app, "/actuator/timewheel");
+      assertThat(unreadable.<Boolean>read("$.durableStatus.readable")).isFalse();
+      assertThat(unreadable.<Integer>read("$.durableStatus.ageMillis")).isNotNegative();
     }
   }
 }

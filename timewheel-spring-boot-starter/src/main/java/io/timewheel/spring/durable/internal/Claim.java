@@ -1,0 +1,5 @@
+package io.timewheel.spring.durable.internal;
+
+/** A timer that this instance has claimed, as it was just before. */
+public record Claim(
+    TimerId id, TimerState state, @SuppressWarnings("ArrayRecordComponent") byte[] payload) {}

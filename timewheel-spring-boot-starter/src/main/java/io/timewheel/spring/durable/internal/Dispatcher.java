@@ -1,0 +1,197 @@
+package io.timewheel.spring.durable.internal;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.timewheel.spring.durable.DurableTimers;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/**
+ * Takes and ends this instance's claims. Each round is one transaction, which stores the outcomes
+ * of finished runs and claims due timers for the free threads. An outcome that cannot be stored is
+ * kept for the next round, and its claim stays alive meanwhile.
+ */
+final class Dispatcher {
+  private static final Log logger = LogFactory.getLog(DurableTimers.class);
+
+  /** A round that takes longer is waiting for a database that is out of reach. */
+  private static final long ROUND_WAIT_SECONDS = 2;
+
+  private final ClaimStore store;
+  private final Instance instance;
+  private final Handlers handlers;
+  private final DurableSettings settings;
+  private final InstantSource clock;
+  private final Consumer<Due> wakeAt;
+  private final DueQueues due = new DueQueues();
+  private final Outage outage = new Outage("claim or complete durable timers");
+
+  /** Held from before a claim is stored until it is in {@link Instance#runs}. */
+  private final ReentrantLock lock = new ReentrantLock(/* fair= */ true);
+
+  private volatile boolean stopping;
+
+  private record Round(Settlement settlement, List<Claim> claims) {}
+
+  Dispatcher(
+      ClaimStore store,
+      Instance instance,
+      Handlers handlers,
+      DurableSettings settings,
+      InstantSource clock,
+      Consumer<Due> wakeAt) {
+    this.store = store;
+    this.instance = instance;
+    this.handlers = handlers;
+    this.settings = settings;
+    this.clock = clock;
+    this.wakeAt = wakeAt;
+  }
+
+  /** Makes a later round look at a queue. */
+  void markDue(TimerQueue queue) {
+    due.add(queue);
+  }
+
+  /** Does a round, and returns at most {@code limit} new runs for the caller to start. */
+  List<Run> nextRuns(int limit) {
+    if (stopping) {
+      return List.of();
+    }
+    lock.lock();
+    try {
+      return stopping ? List.of() : round(limit);
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Makes {@link #nextRuns} do nothing from now on, and lets a round in progress end. */
+  void stopClaiming() {
+    stopping = true;
+    storeOutcomes();
+  }
+
+  boolean isStopping() {
+    return stopping;
+  }
+
+  /** Does a round that claims nothing, unless another is stuck. */
+  void storeOutcomes() {
+    try {
+      if (lock.tryLock(ROUND_WAIT_SECONDS, SECONDS)) {
+        try {
+          round(0);
+        } finally {
+          lock.unlock();
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /**
+   * Gives back those of this instance's stored claims that it knows nothing of. They come about
+   * when a round is committed but the connection breaks before the answer.
+   */
+  void giveBackStrays(Collection<TimerId> storedClaims) {
+    lock.lock();
+    try {
+      Map<TimerId, Outcome> strays = new HashMap<>();
+      storedClaims.forEach(id -> strays.put(id, new Outcome.GivenBack()));
+      strays.keySet().removeAll(instance.runs.keySet());
+      if (!strays.isEmpty()) {
+        store
+            .inTransaction(transaction -> Settlement.write(transaction, instance.id, strays))
+            .dueAgain()
+            .forEach(wakeAt);
+      }
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private List<Run> round(int limit) {
+    // In this order, so that a run which ends in between cannot free a thread with its outcome
+    // unstored.
+    Shares shares = new Shares(settings, handlers.names().size(), instance.running(), limit);
+    Map<TimerId, Outcome> outcomes = instance.outcomes();
+    List<TimerQueue> queues = due.list();
+    if (outcomes.isEmpty() && shares.neediest(queues) == null) {
+      return List.of();
+    }
+    List<Run> started = new ArrayList<>();
+    store.keepConnection();
+    boolean stored =
+        outage.attempt(
+            () -> {
+              Round round =
+                  store.inTransaction(
+                      transaction ->
+                          new Round(
+                              Settlement.write(transaction, instance.id, outcomes),
+                              claim(transaction, shares, queues)));
+              end(round.settlement());
+              round.claims().forEach(claim -> hold(claim, started));
+            });
+    if (!stored) {
+      due.addAll(queues);
+    }
+    if (instance.runs.isEmpty()) {
+      store.returnConnection();
+    }
+    return started;
+  }
+
+  private List<Claim> claim(
+      ClaimStore.Transaction transaction, Shares shares, List<TimerQueue> dueQueues) {
+    List<TimerQueue> queues = new ArrayList<>(dueQueues);
+    List<Claim> claims = new ArrayList<>();
+    for (TimerQueue queue = shares.neediest(queues);
+        queue != null;
+        queue = shares.neediest(queues)) {
+      int share = shares.share(queue, queues);
+      due.remove(queue); // Before the clock is read, so that a wake-up for a later time is kept.
+      List<Claim> taken = transaction.claim(instance.id, queue, clock.instant(), share);
+      taken.forEach(shares::count);
+      claims.addAll(taken);
+      if (taken.size() < share) {
+        queues.remove(queue);
+      } else {
+        due.add(queue);
+      }
+    }
+    return claims;
+  }
+
+  private void end(Settlement settlement) {
+    settlement.ended().forEach(instance.runs::remove);
+    settlement.dueAgain().forEach(wakeAt);
+    for (TimerId id : settlement.lost()) {
+      logger.warn(
+          "This instance no longer held durable timer "
+              + id
+              + " when its run ended, so it may be delivered again");
+    }
+  }
+
+  private void hold(Claim claim, List<Run> started) {
+    Run earlier = instance.runs.get(claim.id());
+    if (earlier != null) {
+      earlier.claimedAgain();
+    } else {
+      Run run = new Run(claim);
+      instance.hold(run);
+      started.add(run);
+    }
+  }
+}

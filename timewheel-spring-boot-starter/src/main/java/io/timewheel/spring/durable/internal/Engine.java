@@ -1,0 +1,24 @@
+package io.timewheel.spring.durable.internal;
+
+import java.util.List;
+import java.util.function.IntFunction;
+
+/** Polls for work, and runs it on a pool of threads. */
+public interface Engine {
+  /** Polls now, or as soon as the poll in progress is over. */
+  void wake();
+
+  /** Stops polling, gives running work its time, and then interrupts it. */
+  void stop();
+
+  /** Starts engines. */
+  interface Starter {
+    /**
+     * Starts one.
+     *
+     * @param work returns at most as many runs as it is asked for. One thread calls it
+     */
+    Engine start(
+        IntFunction<List<Runnable>> work, int threads, Timing timing, OwnThreads ownThreads);
+  }
+}

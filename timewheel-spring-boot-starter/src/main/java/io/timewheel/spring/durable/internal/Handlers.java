@@ -1,0 +1,43 @@
+package io.timewheel.spring.durable.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Collections;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The handlers of an application by name. A bean that is created late can add to them. */
+public final class Handlers {
+  private final Map<String, Handler> byName = new ConcurrentHashMap<>();
+  private volatile Runnable onAdded = () -> {};
+
+  /** The names that are handled here. The set is live. */
+  public Set<String> names() {
+    return Collections.unmodifiableSet(byName.keySet());
+  }
+
+  /** Runs {@code listener} each time that a new name gets its handler. */
+  public void onAdded(Runnable listener) {
+    onAdded = listener;
+  }
+
+  Handler get(String name) {
+    return requireNonNull(byName.get(name));
+  }
+
+  void add(String name, Handler handler) {
+    Handler other = byName.putIfAbsent(TimerId.checkName(name), handler);
+    if (other == null) {
+      onAdded.run();
+    } else if (!other.isSameAs(handler)) {
+      throw new IllegalStateException(
+          "Durable timers named '"
+              + name
+              + "' have two handlers: "
+              + other.method()
+              + " and "
+              + handler.method());
+    }
+  }
+}

@@ -1,0 +1,62 @@
+package io.timewheel.spring.durable.internal;
+
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Divides the free threads among the queues that have due timers, for one round of claims.
+ *
+ * <p>The name with the fewest running goes first. While there are several names none gets the last
+ * thread, so a name whose handlers hang cannot stop the others. Suspects run one at a time, so that
+ * the next crash is blamed on one of them alone.
+ */
+final class Shares {
+  private final DurableSettings settings;
+  private final int mostForOneName;
+  private final Map<String, Integer> runningByName = new HashMap<>();
+  private int free;
+  private boolean suspectRunning;
+
+  Shares(DurableSettings settings, int names, List<Claim> running, int limit) {
+    this.settings = settings;
+    this.mostForOneName = names > 1 ? Math.max(1, settings.threads() - 1) : settings.threads();
+    this.free = Math.min(settings.threads(), running.size() + limit);
+    running.forEach(this::count);
+  }
+
+  /** The queue to claim from next, or null if none has room. Of equals, it is the earliest. */
+  @Nullable TimerQueue neediest(List<TimerQueue> queues) {
+    return queues.stream()
+        .filter(queue -> room(queue) > 0)
+        .min(Comparator.comparingInt(queue -> running(queue.name())))
+        .orElse(null);
+  }
+
+  /** How many to claim from one of these queues, leaving the others their part. */
+  int share(TimerQueue queue, List<TimerQueue> queues) {
+    int rivals = (int) queues.stream().filter(other -> room(other) > 0).count();
+    return Math.min(room(queue), Math.max(1, free / rivals));
+  }
+
+  void count(Claim claim) {
+    free--;
+    runningByName.merge(claim.id().name(), 1, Integer::sum);
+    suspectRunning |= claim.state().status() == Status.SUSPECT;
+  }
+
+  private int room(TimerQueue queue) {
+    int most = Math.min(mostForOneName, settings.policyOf(queue.name()).concurrency());
+    int room = Math.min(free, most - running(queue.name()));
+    if (queue.status() == Status.SUSPECT) {
+      return suspectRunning ? 0 : Math.min(room, 1);
+    }
+    return room;
+  }
+
+  private int running(String name) {
+    return runningByName.getOrDefault(name, 0);
+  }
+}

@@ -1,0 +1,48 @@
+package io.timewheel.spring.durable.internal;
+
+import java.util.regex.Pattern;
+import org.springframework.util.Assert;
+import org.springframework.util.StringUtils;
+
+/** A checked name and key. */
+public record TimerId(String name, String key) {
+  private static final Pattern NAME = Pattern.compile("[A-Za-z0-9._-]{1,64}");
+
+  /** Drivers reject or mangle some of these, and keys are written to the log. */
+  private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cs}\\p{Zl}\\p{Zp}]");
+
+  private static final int MAX_KEY_LENGTH = 200;
+
+  static TimerId of(String name, String key) {
+    checkName(name);
+    Assert.notNull(key, "The key of a durable timer must not be null");
+    if (key.isEmpty() || key.length() > MAX_KEY_LENGTH || UNPRINTABLE.matcher(key).find()) {
+      throw new IllegalArgumentException(
+          "The key of a durable timer must be 1 to "
+              + MAX_KEY_LENGTH
+              + " characters with no control character, but is "
+              + quote(key));
+    }
+    return new TimerId(name, key);
+  }
+
+  static String checkName(String name) {
+    Assert.notNull(name, "The name of a durable timer must not be null");
+    if (!NAME.matcher(name).matches()) {
+      throw new IllegalArgumentException(
+          "The name of a durable timer must be 1 to 64 letters, digits, '.', '-' or '_', but is "
+              + quote(name));
+    }
+    return name;
+  }
+
+  @Override
+  public String toString() {
+    return "'" + name + "' with key '" + key + "'";
+  }
+
+  private static String quote(String text) {
+    String shown = UNPRINTABLE.matcher(StringUtils.truncate(text, 70)).replaceAll("?");
+    return "'" + shown + "' (" + text.length() + " characters)";
+  }
+}

@@ -1,0 +1,161 @@
+package io.timewheel.spring.durable.internal.jdbc;
+
+import static java.util.Objects.requireNonNull;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.dao.ConcurrencyFailureException;
+import org.springframework.jdbc.core.ConnectionCallback;
+import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.DataSourceUtils;
+import org.springframework.jdbc.datasource.SimpleConnectionHandle;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.Assert;
+
+/**
+ * Runs a caller's statements in its Spring transaction, or in one of their own. A write that
+ * returns has joined a transaction that can still commit it, or has been committed.
+ */
+final class CallerTransactions {
+  /** A transaction of our own can be the victim of a deadlock, and is then safe to repeat. */
+  private static final int MAX_DEADLOCKS = 5;
+
+  private static final String DEADLOCK_STATE = "40001";
+
+  /** Counting a large table is slow, but must not wait for ever on a connection that is gone. */
+  private static final Duration MAX_READ_SILENCE = Duration.ofMinutes(1);
+
+  private final Database database;
+  private final DataSource dataSource;
+  private final JdbcTransactionProbe probe;
+
+  CallerTransactions(Database database) {
+    this.database = database;
+    this.dataSource = database.dataSource();
+    this.probe = new JdbcTransactionProbe(dataSource);
+  }
+
+  <T> T read(Function<Sql, T> work) {
+    if (boundHolder() != null) {
+      return onBoundConnection(connection -> work.apply(joinedSql(connection)));
+    }
+    try (OwnConnection own = database.connect()) {
+      own.failAfter(MAX_READ_SILENCE);
+      return work.apply(own.sql());
+    }
+  }
+
+  <T> T write(Function<Sql, T> work, Runnable afterCommit) {
+    ConnectionHolder holder = boundHolder();
+    boolean inTransaction = TransactionSynchronizationManager.isActualTransactionActive();
+    // Spring ends synchronization, but not the transaction's other traces, before its last
+    // callbacks.
+    boolean open = inTransaction && TransactionSynchronizationManager.isSynchronizationActive();
+    if (holder != null && onBoundConnection(Connection::getAutoCommit)) {
+      // Nothing is pending on it, and a second one might have to wait for the pool.
+      return onBoundConnection(
+          connection ->
+              commit(OwnConnection.adopt(connection, database, kept -> {}), work, afterCommit));
+    }
+    if (holder != null && isOwnedByTransaction(holder)) {
+      Assert.state(
+          inTransaction,
+          "Durable timers need transaction synchronization, which the current transaction's manager has switched off");
+      if (open) {
+        Assert.state(
+            !holder.isRollbackOnly(),
+            "The current transaction is marked for rollback, so nothing would commit this change");
+        T result = onBoundConnection(connection -> work.apply(joinedSql(connection)));
+        JoinedWrites.inCurrentTransaction(database).afterCommit(afterCommit);
+        return result;
+      }
+    } else {
+      Assert.state(
+          !open || database.autoCommits(),
+          "The current transaction is not on the DataSource of the durable timers, so nothing would commit this change");
+    }
+    return commit(database.connect(), work, afterCommit);
+  }
+
+  private <T> T commit(OwnConnection connection, Function<Sql, T> work, Runnable afterCommit) {
+    T result;
+    try (connection) {
+      result =
+          despiteDeadlocks(
+              () ->
+                  connection.inTransaction(
+                      sql -> {
+                        T done = work.apply(sql);
+                        database.dialect().beforeCommit(sql);
+                        return done;
+                      }));
+      database.dialect().afterCommit(connection.sql());
+    }
+    afterCommit.run();
+    return result;
+  }
+
+  private static <T> T despiteDeadlocks(Supplier<T> transaction) {
+    for (int tries = 1; ; tries++) {
+      try {
+        return transaction.get();
+      } catch (ConcurrencyFailureException failure) {
+        if (tries == MAX_DEADLOCKS
+            || !(failure.getCause() instanceof SQLException cause
+                && DEADLOCK_STATE.equals(cause.getSQLState()))) {
+          throw failure;
+        }
+      }
+    }
+  }
+
+  private @Nullable ConnectionHolder boundHolder() {
+    return (ConnectionHolder) TransactionSynchronizationManager.getResource(dataSource);
+  }
+
+  /**
+   * A {@code JdbcTemplate} binds a connection to the thread in any transaction, even one that will
+   * never commit it. The JDBC manager marks its own, and JPA's and Hibernate's bind a kind of
+   * handle that {@code JdbcTemplate} does not.
+   */
+  private boolean isOwnedByTransaction(ConnectionHolder holder) {
+    return probe.isInTransaction()
+        || (holder.getConnectionHandle() != null
+            && !(holder.getConnectionHandle() instanceof SimpleConnectionHandle));
+  }
+
+  private <T> T onBoundConnection(ConnectionCallback<T> work) {
+    Connection connection = DataSourceUtils.getConnection(dataSource);
+    try {
+      return Sql.translating(
+          "the caller's connection", () -> requireNonNull(work.doInConnection(connection)));
+    } finally {
+      DataSourceUtils.releaseConnection(connection, dataSource);
+    }
+  }
+
+  private Sql joinedSql(Connection connection) {
+    return new Sql(
+        connection,
+        database.dialect(),
+        statement -> DataSourceUtils.applyTransactionTimeout(statement, dataSource));
+  }
+
+  /** Reads the JDBC manager's mark, which only such a manager can see. It starts no transaction. */
+  @SuppressWarnings("serial")
+  private static final class JdbcTransactionProbe extends DataSourceTransactionManager {
+    JdbcTransactionProbe(DataSource dataSource) {
+      super(dataSource);
+    }
+
+    boolean isInTransaction() {
+      return isExistingTransaction(doGetTransaction());
+    }
+  }
+}

@@ -1,0 +1,123 @@
+package io.timewheel.spring.durable.internal.jdbc;
+
+import io.timewheel.spring.durable.internal.Status;
+import io.timewheel.spring.durable.internal.TimerId;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What sets one database apart. The defaults are standard SQL. */
+interface Dialect {
+  /** Finds the dialect of a connection, or throws if the database is not supported. */
+  static Dialect of(Connection connection) throws SQLException {
+    DatabaseMetaData database = connection.getMetaData();
+    String product = database.getDatabaseProductName();
+    return switch (product) {
+      case "PostgreSQL" -> new PostgresDialect();
+      case "MySQL", "MariaDB" -> new MySqlDialect();
+      case "H2" -> new H2Dialect(database.getURL());
+      default ->
+          throw new IllegalStateException(
+              "Durable timers need PostgreSQL, MySQL, MariaDB or H2, but the database is "
+                  + product);
+    };
+  }
+
+  /** The last part of its scripts' names. */
+  String scriptSuffix();
+
+  /** Inserts a timer or moves the stored one, without failing if another transaction inserts it. */
+  void put(Sql sql, TimerId id, Instant dueAt, byte[] payload);
+
+  /** Locks a timer, and returns its latest status, or null if there is none. */
+  default @Nullable Status lock(Sql sql, TimerId id) {
+    List<Status> found =
+        sql.query(
+            "select status from " + Tables.TIMERS + Tables.BY_ID + " for update",
+            (row, index) -> Tables.status(row.getString(1)),
+            id);
+    return found.isEmpty() ? null : found.get(0);
+  }
+
+  /** Makes the parked timers of a name due, and returns their number. */
+  default int retryAll(Sql sql, String name, Instant dueAt) {
+    return sql.update("update " + Tables.TIMERS + Tables.REVIVE + Tables.PARKED, dueAt, name);
+  }
+
+  /** The table of timers, for a statement that gives keys. */
+  default String timersByKey() {
+    return Tables.TIMERS;
+  }
+
+  /** The table of timers, for a statement that gives a status. */
+  default String timersByStatus() {
+    return Tables.TIMERS;
+  }
+
+  /** The order by due time within one queue, written so that the index gives it with no sort. */
+  default String queueOrder() {
+    return " order by due_at";
+  }
+
+  /** The start of a statement that deletes timers by key. */
+  default String deleteByKey() {
+    return "delete from " + Tables.TIMERS;
+  }
+
+  /** The parameter for a time in whole microseconds. */
+  default Object timeValue(Instant time) {
+    return time.atOffset(ZoneOffset.UTC);
+  }
+
+  default Instant readTime(ResultSet row, int column) throws SQLException {
+    return row.getObject(column, OffsetDateTime.class).toInstant();
+  }
+
+  default Object keyValue(String key) {
+    return key;
+  }
+
+  default String readKey(ResultSet row, int column) throws SQLException {
+    return row.getString(column);
+  }
+
+  /** Adjusts every statement before it runs. */
+  default void setUp(PreparedStatement statement) throws SQLException {}
+
+  /** Adjusts a statement that heartbeats may be waiting behind. */
+  default void limitWait(PreparedStatement statement) throws SQLException {}
+
+  /** Whether a commit is lost if the process dies before {@link #afterCommit} has run. */
+  default boolean writesLate() {
+    return false;
+  }
+
+  /** Runs just before the commit of something that must survive a crash. */
+  default void beforeCommit(Sql sql) {}
+
+  /** Runs just after that commit. */
+  default void afterCommit(Sql sql) {}
+
+  /** Throws, with advice, if the database or its user lacks something other than the tables. */
+  default void checkUsable(Sql sql) {}
+
+  /**
+   * Runs the script that creates the tables, which other instances may be running too. By default
+   * that is safe as it is, since each statement makes a whole table unless it exists.
+   */
+  default void create(OwnConnection connection, Runnable script) {
+    script.run();
+  }
+
+  /** Runs the script that upgrades the tables, while any other instance waits for its turn. */
+  default void upgrade(OwnConnection connection, Database database, Runnable script) {
+    throw new IllegalStateException("Stored format 1 is not defined for this database");
+  }
+}

@@ -1,0 +1,141 @@
+package io.timewheel.spring.durable.internal.jdbc;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.timewheel.spring.durable.DurableTimers;
+import io.timewheel.spring.durable.internal.TimerId;
+import java.time.Instant;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.dao.ConcurrencyFailureException;
+import org.springframework.dao.DataAccessException;
+import org.springframework.dao.DuplicateKeyException;
+import org.springframework.dao.QueryTimeoutException;
+
+/**
+ * H2. It acknowledges a commit up to half a second before it writes it, so ours are followed by a
+ * checkpoint. Its setting for writing at once would also switch off its compaction.
+ */
+final class H2Dialect implements Dialect {
+  /** How often to go round when a row comes and goes between the update and the insert. */
+  private static final int MAX_RACES = 10;
+
+  /** Well within the half second that H2's background writer leaves after any write. */
+  private static final long RECENT_NANOS = MILLISECONDS.toNanos(200);
+
+  private final boolean inFile;
+  private final AtomicLong checkpoints = new AtomicLong();
+  private volatile long checkpointAtNanos = System.nanoTime() - RECENT_NANOS;
+
+  H2Dialect(String url) {
+    this.inFile = !url.contains(":mem:") && !url.contains("/mem:");
+  }
+
+  @Override
+  public String scriptSuffix() {
+    return "h2";
+  }
+
+  @Override
+  public void put(Sql sql, TimerId id, Instant dueAt, byte[] payload) {
+    String move =
+        "update " + Tables.TIMERS + " set due_at = ?, payload = ?, " + Tables.MOVE + Tables.BY_ID;
+    for (int race = 1; sql.update(move, dueAt, payload, id) == 0; race++) {
+      try {
+        sql.update(Tables.INSERT, id, dueAt, payload);
+        return;
+      } catch (DuplicateKeyException lostTheRace) {
+        if (race == MAX_RACES) {
+          throw new ConcurrencyFailureException(
+              "Other transactions keep changing a durable timer of " + id.name(), lostTheRace);
+        }
+      }
+    }
+  }
+
+  /** H2 uses an index for an order only if that starts with the index's first column. */
+  @Override
+  public String queueOrder() {
+    return " order by status, name, due_at";
+  }
+
+  @Override
+  public boolean writesLate() {
+    return inFile;
+  }
+
+  /**
+   * Keeps the background writer away from the coming commit. If it took it, the checkpoint
+   * afterwards would find nothing to do, and return while the write was still under way.
+   */
+  @Override
+  public void beforeCommit(Sql sql) {
+    if (System.nanoTime() - checkpointAtNanos >= RECENT_NANOS) {
+      checkpoint(sql);
+    }
+  }
+
+  @Override
+  public void afterCommit(Sql sql) {
+    checkpoint(sql);
+  }
+
+  @Override
+  public void checkUsable(Sql sql) {
+    try {
+      checkpoint(sql);
+    } catch (DataAccessException refused) {
+      throw new IllegalStateException(
+          "Durable timers need an H2 user with admin rights, to run CHECKPOINT: H2 acknowledges a commit before it writes it",
+          refused);
+    }
+  }
+
+  /**
+   * H2 commits at each change to a table, so the turn is held by a second connection, as a row that
+   * it inserts and has not committed.
+   */
+  @Override
+  public void upgrade(OwnConnection connection, Database database, Runnable script) {
+    connection
+        .sql()
+        .execute(
+            "create table if not exists "
+                + Tables.INSTANCES
+                + " (id varchar(36) primary key, beats bigint not null)");
+    try (OwnConnection turn = database.connect()) {
+      turn.inTransaction(
+          sql -> {
+            awaitTurn(sql);
+            script.run();
+            return sql.update("delete from " + Tables.INSTANCES + " where id = 'upgrade'");
+          });
+    }
+  }
+
+  /** How many checkpoints this instance has made. Each adds a chunk to the file. */
+  long checkpoints() {
+    return checkpoints.get();
+  }
+
+  /** Each try waits for as long as the connection's lock timeout allows. */
+  private static void awaitTurn(Sql sql) {
+    while (true) {
+      try {
+        sql.update("insert into " + Tables.INSTANCES + " (id, beats) values ('upgrade', 0)");
+        return;
+      } catch (QueryTimeoutException stillTaken) {
+        LogFactory.getLog(DurableTimers.class)
+            .info("Waiting for another instance to upgrade the durable timers");
+      }
+    }
+  }
+
+  private void checkpoint(Sql sql) {
+    if (inFile) {
+      checkpointAtNanos = System.nanoTime();
+      checkpoints.incrementAndGet();
+      sql.execute("checkpoint");
+    }
+  }
+}

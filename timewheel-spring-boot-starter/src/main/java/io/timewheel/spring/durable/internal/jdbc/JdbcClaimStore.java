@@ -1,0 +1,136 @@
+package io.timewheel.spring.durable.internal.jdbc;
+
+import io.timewheel.spring.durable.internal.ClaimStore;
+import io.timewheel.spring.durable.internal.Due;
+import io.timewheel.spring.durable.internal.Sighting;
+import io.timewheel.spring.durable.internal.TimerId;
+import io.timewheel.spring.durable.internal.TimerQueue;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Function;
+
+/** Claims and heartbeats in SQL. */
+final class JdbcClaimStore implements ClaimStore {
+  private final Dialect dialect;
+  private final KeptConnection connection;
+
+  JdbcClaimStore(Database database) {
+    this.dialect = database.dialect();
+    this.connection = new KeptConnection(database);
+  }
+
+  @Override
+  public <T> T inTransaction(Function<Transaction, T> work) {
+    return connection.use(
+        own -> {
+          Sql sql = own.sql(dialect::limitWait);
+          ClaimTransaction transaction = new ClaimTransaction(sql);
+          T result = own.inTransaction(unused -> work.apply(transaction));
+          // A crash counts only against claims that survive it. A lost outcome only repeats a run.
+          if (transaction.hasClaimed()) {
+            dialect.afterCommit(sql);
+          }
+          return result;
+        });
+  }
+
+  @Override
+  public List<Due> dueBy(Collection<String> handled, Instant horizon, int limit) {
+    List<String> names = List.copyOf(handled);
+    String select =
+        "(select name, status, due_at from " + dialect.timersByStatus() + " where due_at <= ? and ";
+    String earliest = dialect.queueOrder() + " limit " + limit + ")";
+    StringBuilder query =
+        new StringBuilder(
+            select
+                + "status = 'suspect' and name in "
+                + Tables.parameters(names.size())
+                + earliest);
+    List<Object> arguments = new ArrayList<>(List.of(horizon));
+    arguments.addAll(names);
+    for (String name : names) {
+      query
+          .append(" union all ")
+          .append(select)
+          .append("status = 'waiting' and name = ?")
+          .append(earliest);
+      arguments.addAll(List.of(horizon, name));
+    }
+    return run(
+        sql ->
+            sql.query(
+                query.toString(),
+                (row, index) ->
+                    new Due(
+                        new TimerQueue(row.getString(1), Tables.status(row.getString(2))),
+                        dialect.readTime(row, 3)),
+                arguments.toArray()));
+  }
+
+  @Override
+  public void beat(String instance, long beats) {
+    run(
+        sql ->
+            sql.update(
+                        "update " + Tables.INSTANCES + " set beats = ? where id = ?",
+                        beats,
+                        instance)
+                    > 0
+                || sql.update(
+                        "insert into " + Tables.INSTANCES + " (id, beats) values (?, ?)",
+                        instance,
+                        beats)
+                    > 0);
+  }
+
+  @Override
+  public void forget(String instance, long beats) {
+    run(
+        sql ->
+            sql.update(
+                "delete from " + Tables.INSTANCES + " where id = ? and beats = ?",
+                instance,
+                beats));
+  }
+
+  @Override
+  public List<Sighting> sightings() {
+    return run(
+        sql ->
+            sql.query(
+                "select claimed_by, (select beats from "
+                    + Tables.INSTANCES
+                    + " where id = claimed_by), name, timer_key from "
+                    + dialect.timersByStatus()
+                    + " where status in ('running', 'moved', 'cancelled') union all select id, beats, null, null from "
+                    + Tables.INSTANCES,
+                (row, index) -> {
+                  String name = row.getString(3);
+                  return new Sighting(
+                      row.getString(1),
+                      row.getLong(2),
+                      name == null ? null : new TimerId(name, dialect.readKey(row, 4)));
+                }));
+  }
+
+  @Override
+  public void keepConnection() {
+    connection.keep();
+  }
+
+  @Override
+  public void returnConnection() {
+    connection.stopKeeping();
+  }
+
+  @Override
+  public void close() {
+    connection.close();
+  }
+
+  private <T> T run(Function<Sql, T> statements) {
+    return connection.use(own -> statements.apply(own.sql(dialect::limitWait)));
+  }
+}

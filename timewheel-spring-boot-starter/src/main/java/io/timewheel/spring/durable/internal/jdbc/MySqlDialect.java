@@ -1,0 +1,140 @@
+package io.timewheel.spring.durable.internal.jdbc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.timewheel.spring.durable.internal.Status;
+import io.timewheel.spring.durable.internal.TimerId;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.time.temporal.ChronoField;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.BadSqlGrammarException;
+
+/**
+ * MySQL and MariaDB, with either driver.
+ *
+ * <p>Under their default isolation, a statement that locks a range or a missing row locks the gap
+ * too, and two transactions that then insert into it deadlock. So everything that runs in a
+ * caller's transaction locks only rows that exist, by their primary key.
+ */
+final class MySqlDialect implements Dialect {
+  private static final int MAX_WAIT_SECONDS = 3;
+
+  @Override
+  public String scriptSuffix() {
+    return "mysql";
+  }
+
+  @Override
+  public void put(Sql sql, TimerId id, Instant dueAt, byte[] payload) {
+    sql.update(
+        Tables.INSERT + " on duplicate key update due_at = ?, payload = ?, " + Tables.MOVE,
+        id,
+        dueAt,
+        payload,
+        dueAt,
+        payload);
+  }
+
+  /** Makes sure that there is a row to lock. The stand-in is told by its empty payload. */
+  @Override
+  public @Nullable Status lock(Sql sql, TimerId id) {
+    sql.update(
+        Tables.INSERT + " on duplicate key update attempts = attempts",
+        id,
+        Instant.EPOCH,
+        new byte[0]);
+    List<Status> found =
+        sql.query(
+            "select status from "
+                + Tables.TIMERS
+                + Tables.BY_ID
+                + " and length(payload) > 0 for update",
+            (row, index) -> Tables.status(row.getString(1)),
+            id);
+    if (found.isEmpty()) {
+      sql.update("delete from " + Tables.TIMERS + Tables.BY_ID, id);
+      return null;
+    }
+    return found.get(0);
+  }
+
+  @Override
+  public int retryAll(Sql sql, String name, Instant dueAt) {
+    List<TimerId> parked =
+        sql.query(
+            "select timer_key from " + timersByStatus() + Tables.PARKED,
+            (row, index) -> new TimerId(name, readKey(row, 1)),
+            name);
+    int revived = 0;
+    for (Keys keys : Keys.of(parked)) {
+      revived +=
+          sql.update(
+              "update " + timersByKey() + Tables.REVIVE + keys.where() + " and status = 'parked'",
+              dueAt,
+              keys);
+    }
+    return revived;
+  }
+
+  /** A scan of a small table would wait for rows that are none of its business. */
+  @Override
+  public String timersByKey() {
+    return Tables.TIMERS + " force index (primary)";
+  }
+
+  @Override
+  public String timersByStatus() {
+    return Tables.TIMERS + " force index (timewheel_timers_queues)";
+  }
+
+  /** Only this form of the statement takes an index hint. */
+  @Override
+  public String deleteByKey() {
+    return "delete " + Tables.TIMERS + " from " + timersByKey();
+  }
+
+  /** A number, because TIMESTAMP ends in 2038 and drivers shift a DATETIME between time zones. */
+  @Override
+  public Object timeValue(Instant time) {
+    return time.getEpochSecond() * 1_000_000 + time.getLong(ChronoField.MICRO_OF_SECOND);
+  }
+
+  @Override
+  public Instant readTime(ResultSet row, int column) throws SQLException {
+    return Instant.EPOCH.plus(row.getLong(column), ChronoUnit.MICROS);
+  }
+
+  /** Bytes, because no collation that both servers have tells "a" from "a ". */
+  @Override
+  public Object keyValue(String key) {
+    return key.getBytes(UTF_8);
+  }
+
+  @Override
+  public String readKey(ResultSet row, int column) throws SQLException {
+    return new String(row.getBytes(column), UTF_8);
+  }
+
+  /** An application's own statement on the table can lock a gap, which cannot be skipped. */
+  @Override
+  public void limitWait(PreparedStatement statement) throws SQLException {
+    statement.setQueryTimeout(MAX_WAIT_SECONDS);
+  }
+
+  @Override
+  public void checkUsable(Sql sql) {
+    try {
+      sql.execute("select id from " + Tables.INSTANCES + " where 1 = 0 for update skip locked");
+    } catch (BadSqlGrammarException refused) {
+      throw new IllegalStateException(
+          "Durable timers need SELECT ... FOR UPDATE SKIP LOCKED, and so MySQL 8 or MariaDB 10.6 and the right to update: "
+              + refused.getMostSpecificCause().getMessage(),
+          refused);
+    }
+  }
+}

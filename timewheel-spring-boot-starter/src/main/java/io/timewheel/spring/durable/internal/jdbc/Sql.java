@@ -1,0 +1,132 @@
+package io.timewheel.spring.durable.internal.jdbc;
+
+import io.timewheel.spring.durable.internal.TimerId;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.stream.Stream;
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.UncategorizedSQLException;
+import org.springframework.jdbc.core.RowMapper;
+import org.springframework.jdbc.core.RowMapperResultSetExtractor;
+import org.springframework.jdbc.support.SQLExceptionSubclassTranslator;
+import org.springframework.jdbc.support.SQLExceptionTranslator;
+
+/**
+ * Runs statements on one connection. An argument that is a {@link TimerId} or {@link Keys} fills
+ * several parameters: the keys, and then the name.
+ */
+final class Sql {
+  private static final SQLExceptionTranslator TRANSLATOR = new SQLExceptionSubclassTranslator();
+
+  final Dialect dialect;
+  private final Connection connection;
+  private final SetUp setUp;
+
+  /** Adjusts a statement before it runs. */
+  interface SetUp {
+    void apply(PreparedStatement statement) throws SQLException;
+  }
+
+  /** Something done through JDBC. */
+  interface Call<T> {
+    T call() throws SQLException;
+  }
+
+  Sql(Connection connection, Dialect dialect, SetUp setUp) {
+    this.connection = connection;
+    this.dialect = dialect;
+    this.setUp = setUp;
+  }
+
+  /** Turns a failure into one of Spring's exceptions, which names the statement or step. */
+  static <T> T translating(String what, Call<T> call) {
+    try {
+      return call.call();
+    } catch (SQLException failure) {
+      DataAccessException translated = TRANSLATOR.translate("Durable timers", what, failure);
+      throw translated != null
+          ? translated
+          : new UncategorizedSQLException("Durable timers", what, failure);
+    }
+  }
+
+  void execute(String text) {
+    translating(
+        text,
+        () -> {
+          try (Statement statement = connection.createStatement()) {
+            return statement.execute(text);
+          }
+        });
+  }
+
+  int update(String text, Object... arguments) {
+    return translating(
+        text,
+        () -> {
+          try (PreparedStatement statement = connection.prepareStatement(text)) {
+            prepare(statement, arguments);
+            return statement.executeUpdate();
+          }
+        });
+  }
+
+  /** Runs one statement for each set of arguments, as a batch. */
+  void updateAll(String text, List<Object[]> batch) {
+    translating(
+        text,
+        () -> {
+          try (PreparedStatement statement = connection.prepareStatement(text)) {
+            for (Object[] arguments : batch) {
+              prepare(statement, arguments);
+              statement.addBatch();
+            }
+            return statement.executeBatch();
+          }
+        });
+  }
+
+  <T> List<T> query(String text, RowMapper<T> mapper, Object... arguments) {
+    return translating(
+        text,
+        () -> {
+          try (PreparedStatement statement = connection.prepareStatement(text)) {
+            prepare(statement, arguments);
+            try (ResultSet rows = statement.executeQuery()) {
+              return new RowMapperResultSetExtractor<>(mapper).extractData(rows);
+            }
+          }
+        });
+  }
+
+  private void prepare(PreparedStatement statement, Object[] arguments) throws SQLException {
+    dialect.setUp(statement);
+    setUp.apply(statement);
+    int index = 1;
+    for (Object argument : arguments) {
+      for (Object value : values(argument)) {
+        statement.setObject(index++, value);
+      }
+    }
+  }
+
+  private List<Object> values(Object argument) {
+    if (argument instanceof TimerId id) {
+      return List.of(dialect.keyValue(id.key()), id.name());
+    }
+    if (argument instanceof Keys keys) {
+      return Stream.concat(keys.keys().stream().map(dialect::keyValue), Stream.of(keys.name()))
+          .toList();
+    }
+    return List.of(
+        argument instanceof Instant time
+            ? dialect.timeValue(time.truncatedTo(ChronoUnit.MICROS))
+            : argument);
+  }
+}

@@ -1,0 +1,98 @@
+package io.timewheel.spring.durable;
+
+import java.lang.reflect.Proxy;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import javax.sql.DataSource;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+
+/**
+ * Stands between an application and its pool. It sees each statement, and can make it fail or hang.
+ */
+public class Tap implements BeanPostProcessor {
+  /** Is given a statement's text before it is sent, or "committed" after a commit. */
+  public interface Listener {
+    void on(String statement) throws Exception;
+  }
+
+  private final Queue<String> statements = new ConcurrentLinkedQueue<>();
+  private volatile Listener listener = statement -> {};
+
+  public void listen(Listener listener) {
+    this.listener = listener;
+  }
+
+  /** Puts a listener in place before the durable timers first use the database. */
+  static BeanPostProcessor fromTheStart(ObjectProvider<Tap> taps, Listener listener) {
+    return new BeanPostProcessor() {
+      @Override
+      public Object postProcessBeforeInitialization(Object bean, String name) {
+        if (bean instanceof DurableTimers) {
+          taps.getObject().listen(listener);
+        }
+        return bean;
+      }
+    };
+  }
+
+  /** Fails every statement, as a lost connection or an exhausted pool would. */
+  void cut() {
+    listen(
+        statement -> {
+          throw new SQLException("cut off on purpose", "08006");
+        });
+  }
+
+  void mend() {
+    listen(statement -> {});
+  }
+
+  long count(String prefix) {
+    return statements.stream().filter(statement -> statement.startsWith(prefix)).count();
+  }
+
+  void awaitMore(String prefix, int more) {
+    long wanted = count(prefix) + more;
+    OnDatabases.eventually().until(() -> count(prefix) >= wanted);
+  }
+
+  @Override
+  public Object postProcessAfterInitialization(Object bean, String name) {
+    return !(bean instanceof DataSource pool)
+        ? bean
+        : new DelegatingDataSource(pool) {
+          @Override
+          public Connection getConnection() throws SQLException {
+            return tapped(Connection.class, super.getConnection());
+          }
+        };
+  }
+
+  private <T> T tapped(Class<T> type, T target) {
+    return type.cast(
+        Proxy.newProxyInstance(
+            getClass().getClassLoader(),
+            new Class<?>[] {type},
+            (proxy, method, arguments) -> {
+              String name = method.getName();
+              if ((name.equals("prepareStatement") || name.startsWith("execute"))
+                  && arguments != null) {
+                statements.add((String) arguments[0]);
+                listener.on((String) arguments[0]);
+              }
+              Object result = AopUtils.invokeJoinpointUsingReflection(target, method, arguments);
+              if (name.equals("commit")) {
+                listener.on("committed");
+              }
+              return name.equals("createStatement")
+                  ? tapped(Statement.class, (Statement) result)
+                  : result;
+            }));
+  }
+}
