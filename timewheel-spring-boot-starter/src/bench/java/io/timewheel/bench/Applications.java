@@ -23,6 +23,7 @@ import org.springframework.boot.autoconfigure.task.TaskSchedulingAutoConfigurati
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.task.ThreadPoolTaskSchedulerCustomizer;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.integration.dsl.IntegrationFlow;
 import org.springframework.integration.support.MessageBuilder;
@@ -59,13 +60,16 @@ final class Applications {
     }
   }
 
+  static void startUp(String subject) {
+    long begin = System.nanoTime();
+    start(subject);
+    Scenario.figure("start-up, ms", (System.nanoTime() - begin) / 1e6);
+  }
+
   /** Ten tasks at a fixed rate of 100 ms. A warm JVM has first run such tasks 8,000 times. */
   static void small(String subject, int seconds) throws Exception {
-    boolean spring = subject.startsWith("Spring");
-    long begin = System.nanoTime();
-    var app = new SpringApplicationBuilder(spring ? Plain.class : WithStarter.class).run();
-    Scenario.figure("start-up, ms", (System.nanoTime() - begin) / 1e6);
-    TaskScheduler scheduler = checked(app, spring);
+    var app = start(subject);
+    TaskScheduler scheduler = checked(app, subject.startsWith("Spring"));
 
     Set<Path> others = Machine.threads();
     if (subject.endsWith("warm")) {
@@ -132,6 +136,12 @@ final class Applications {
     random.ints(messages, 0, groups).forEach(send);
     Scenario.figure("CPU, ns", (double) (Machine.cpuNanos() - cpu) / messages);
     Scenario.figure("time, ns", (double) (System.nanoTime() - begin) / messages);
+  }
+
+  private static ConfigurableApplicationContext start(String subject) {
+    return new SpringApplicationBuilder(
+            subject.startsWith("Spring") ? Plain.class : WithStarter.class)
+        .run();
   }
 
   private static TaskScheduler checked(ApplicationContext app, boolean spring) {

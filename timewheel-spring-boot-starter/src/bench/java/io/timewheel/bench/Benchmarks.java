@@ -50,7 +50,7 @@ public final class Benchmarks {
                 "fire",
                 List.of("TimeWheelScheduler", "TimeWheelScheduler+meters"),
                 MILLION,
-                5));
+                3));
     sections.put("memory", () -> run.scenario("Memory per timer", "memory", subjects, MILLION, 1));
     sections.put("idle", () -> run.scenario("Idle", "idle", metered, 1, 1));
     sections.put(
@@ -65,7 +65,6 @@ public final class Benchmarks {
                     "far2, postponed",
                     "far1, postponed",
                     "overflow",
-                    "far2, 100 us",
                     "far2, postponed, 100 us",
                     "far1, postponed, 100 us",
                     "Kafka"),
@@ -89,23 +88,21 @@ public final class Benchmarks {
                 "expiry",
                 List.of("ExpiringMap", "Caffeine"),
                 100_000,
-                3));
+                2));
     sections.put(
         "rates",
-        () -> run.scenario("Fixed rates", "rates", forBoth("", ", 8 workers"), 200_000, 3));
+        () -> run.scenario("Fixed rates", "rates", forBoth("", ", 8 workers"), 200_000, 2));
     sections.put(
         "cron",
-        () -> run.scenario("Cron series", "cron", forBoth("", ", many expressions"), 50_000, 3));
+        () -> run.scenario("Cron series", "cron", forBoth("", ", many expressions"), 50_000, 2));
     sections.put("bursts", () -> run.scenario("Bursts of execute", "bursts", SCHEDULERS, 2, 3));
     sections.put("busy", () -> run.scenario("Beside 32 busy threads", "busy", SCHEDULERS, 6, 3));
     sections.put("crowd", () -> run.scenario("200 producers", "crowd", SCHEDULERS, 200, 3));
     sections.put("producers", this::producers);
     sections.put("growth", this::growth);
     sections.put("structures", this::structures);
-    sections.put(
-        "small",
-        () ->
-            run.scenario("A small application", "small", forBoth("", ", warm"), quick ? 2 : 5, 3));
+    sections.put("small", this::tenJobs);
+    sections.put("start", () -> run.scenario("Starting an application", "start", SCHEDULERS, 1, 5));
     sections.put(
         "aggregator",
         () -> run.scenario("Aggregator, per message", "aggregator", SCHEDULERS, 100_000, 3));
@@ -171,6 +168,12 @@ public final class Benchmarks {
     return Stream.of(variants)
         .flatMap(variant -> SCHEDULERS.stream().map(name -> name + variant))
         .toList();
+  }
+
+  private Table tenJobs() throws Exception {
+    Table table = run.sideBySide("Ten jobs", "small", SCHEDULERS, 5, 4);
+    table.addRows("", run.sideBySide("Ten jobs", "small", forBoth(", warm"), 5, 3));
+    return table;
   }
 
   private Table producers() throws Exception {

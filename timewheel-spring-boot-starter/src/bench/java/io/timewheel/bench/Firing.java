@@ -35,7 +35,7 @@ final class Firing {
       new Firing().run(subject, Math.min(count, MILLION / 2), MILLION / 4);
     }
     warmingUp = false;
-    for (int i = 0; i < SAMPLES; i++) {
+    for (int i = 0; i < (count > MILLION ? 1 : SAMPLES); i++) {
       Firing firing = new Firing();
       firing.run(subject, count, MILLION / 2);
       Scenario.figure("CPU, ns", (double) firing.cpuNanos / firing.fired);

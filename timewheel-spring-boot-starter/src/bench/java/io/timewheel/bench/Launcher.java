@@ -72,28 +72,56 @@ record Launcher(boolean quick) {
     Table table = new Table(title);
     for (int fork = 0; fork < (quick ? 1 : forks); fork++) {
       for (String subject : subjects) {
-        progress(title, subject);
-        List<String> command = new ArrayList<>(List.of(JVM));
-        command.add(0, Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(
-            List.of(
-                "-cp",
-                System.getProperty("java.class.path"),
-                Scenario.class.getName(),
-                name,
-                subject,
-                Integer.toString(size)));
-        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
-        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-        Assert.state(process.waitFor() == 0, output);
-        output
-            .lines()
-            .filter(line -> line.startsWith(Scenario.PREFIX))
-            .map(line -> line.split("\t", -1))
-            .forEach(figure -> table.add(subject, figure[1], Double.parseDouble(figure[2])));
+        collect(table, subject, start(title, name, subject, size));
       }
     }
     return table;
+  }
+
+  /**
+   * For loads that leave the machine idle. What a wake-up costs then changes severalfold from one
+   * minute to the next, so the subjects' JVMs run at the same time.
+   */
+  Table sideBySide(String title, String name, List<String> subjects, int size, int forks)
+      throws IOException, InterruptedException {
+    Table table = new Table(title);
+    for (int fork = 0; fork < (quick ? 1 : forks); fork++) {
+      List<Process> processes = new ArrayList<>();
+      for (String subject : subjects) {
+        processes.add(start(title, name, subject, size));
+      }
+      for (int i = 0; i < subjects.size(); i++) {
+        collect(table, subjects.get(i), processes.get(i));
+      }
+    }
+    return table;
+  }
+
+  private static Process start(String title, String name, String subject, int size)
+      throws IOException {
+    progress(title, subject);
+    List<String> command = new ArrayList<>(List.of(JVM));
+    command.add(0, Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(
+        List.of(
+            "-cp",
+            System.getProperty("java.class.path"),
+            Scenario.class.getName(),
+            name,
+            subject,
+            Integer.toString(size)));
+    return new ProcessBuilder(command).redirectErrorStream(true).start();
+  }
+
+  private static void collect(Table table, String subject, Process process)
+      throws IOException, InterruptedException {
+    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+    Assert.state(process.waitFor() == 0, output);
+    output
+        .lines()
+        .filter(line -> line.startsWith(Scenario.PREFIX))
+        .map(line -> line.split("\t", -1))
+        .forEach(figure -> table.add(subject, figure[1], Double.parseDouble(figure[2])));
   }
 
   private static void progress(String title, String subject) {

@@ -17,6 +17,7 @@ public final class Scenario {
         case "memory" -> Footprint.memory(subject, size);
         case "idle" -> Footprint.idle(subject);
         case "cascade" -> Cascade.measure(subject, size);
+        case "start" -> Applications.startUp(subject);
         case "small" -> Applications.small(subject, size);
         case "rates" -> Throughput.rates(subject, size);
         case "cron" -> Throughput.cron(subject, size);

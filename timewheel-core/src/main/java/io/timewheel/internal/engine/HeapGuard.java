@@ -22,7 +22,8 @@ final class HeapGuard {
   private static final long BYTES_PER_SUSPECT = 8192;
 
   /** G1 fails unless it has a few whole regions free, however small the heap. */
-private static final long MIN_RESERVE_BYTES = 4 << 20;
+  private static final long MIN_RESERVE_BYTES = 4 << 20;
+
   private static final long APPROVAL_NANOS = MILLISECONDS.toNanos(100);
   private static final long MIN_REST_NANOS = SECONDS.toNanos(1);
 
@@ -119,7 +120,7 @@ private static final long MIN_RESERVE_BYTES = 4 << 20;
   private long ceilingBytes(long pending) {
     long max = heap.maxBytes();
     boolean fewTimers = pending < max / BYTES_PER_SUSPECT;
-return max - (fewTimers ? Math.max(MIN_RESERVE_BYTES, reserveBytes() / 2) : reserveBytes());
+    return max - (fewTimers ? Math.max(MIN_RESERVE_BYTES, reserveBytes() / 2) : reserveBytes());
   }
 
   private long reserveBytes() {

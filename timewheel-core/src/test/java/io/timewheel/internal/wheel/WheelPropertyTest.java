@@ -1,5 +1,7 @@
 package io.timewheel.internal.wheel;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -15,7 +17,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Random operations against a sorted model, from origins on both sides of every level boundary. */
 class WheelPropertyTest {
@@ -101,7 +102,9 @@ class WheelPropertyTest {
     while (wheel.cascadeAhead(start)) {
       assertThat(WheelInvariants.check(wheel)).hasSize(model.size());
     }
-    assertThat(wheel.occupiedSlots()).filteredOn(slot -> slot.level == 0 && slot.start >= opens).hasSize(256);
+    assertThat(wheel.occupiedSlots())
+        .filteredOn(slot -> slot.level == 0 && slot.start >= opens)
+        .hasSize(256);
     advance(opens + 256);
     assertThat(model).isEmpty();
   }
