@@ -3,11 +3,21 @@ package io.timewheel.spring;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.support.ScheduledMethodRunnable;
+import org.springframework.scheduling.support.ScheduledTaskObservationContext;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -15,25 +25,37 @@ import org.springframework.util.ReflectionUtils;
  * Finds the {@code @Scheduled} method inside Spring's wrappers. The outer wrapper's {@code
  * toString()} is of no use: it also passes on that of any task registered by hand, data and all.
  *
- * <p>The wrappers are private to Spring. If one is renamed, its tasks are named by their class.
+ * <p>The wrappers are private to Spring. If one is renamed, its tasks still run, but as anonymous
+ * ones that are named by their class.
  */
 final class ScheduledMethods implements RuntimeHintsRegistrar {
+  private static final String TRACKING =
+      "org.springframework.scheduling.config.Task$OutcomeTrackingRunnable";
   private static final String REACTIVE =
       "org.springframework.scheduling.annotation.ScheduledAnnotationReactiveSupport$SubscribingRunnable";
 
-  private static final @Nullable Field TRACKED_TASK =
-      taskFieldOf("org.springframework.scheduling.config.Task$OutcomeTrackingRunnable");
+  private static final @Nullable Field TRACKED_TASK = fieldOf(TRACKING, Runnable.class);
+  private static final @Nullable Class<?> TRACKING_CLASS =
+      TRACKED_TASK == null ? null : TRACKED_TASK.getDeclaringClass();
+
+  /** Supplies an object that knows the method. */
+  private static final @Nullable Field REACTIVE_CONTEXT = fieldOf(REACTIVE, "contextSupplier");
+
+  /** Spring keeps one such list for each bean, so it tells the beans of one class apart. */
+  private static final @Nullable Field REACTIVE_SUBSCRIPTIONS = fieldOf(REACTIVE, List.class);
 
   ScheduledMethods() {}
+
+  /** The method that Spring has made this task of, or null. Any other task costs one comparison. */
+  static @Nullable ScheduledMethod find(@Nullable Runnable task) {
+    return task != null && task.getClass() == TRACKING_CLASS ? methodOf(unwrap(task)) : null;
+  }
 
   static Object unwrap(Object task) {
     if (task instanceof SeriesTasks.Wrapped wrapped) {
       return unwrap(wrapped.original());
     }
-    if (TRACKED_TASK != null && TRACKED_TASK.getDeclaringClass().isInstance(task)) {
-      return unwrap(requireNonNull(ReflectionUtils.getField(TRACKED_TASK, task)));
-    }
-    return task;
+    return task.getClass() == TRACKING_CLASS ? unwrap(read(TRACKED_TASK, task)) : task;
   }
 
   /** Whether this is one of Spring's own tasks, whose {@code toString()} is the method's name. */
@@ -44,20 +66,52 @@ final class ScheduledMethods implements RuntimeHintsRegistrar {
 
   @Override
   public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
-    if (TRACKED_TASK != null) {
-      hints.reflection().registerField(TRACKED_TASK);
-    }
+    Stream.of(TRACKED_TASK, REACTIVE_CONTEXT, REACTIVE_SUBSCRIPTIONS)
+        .filter(Objects::nonNull)
+        .forEach(hints.reflection()::registerField);
   }
 
-  /** The field in which a wrapper keeps its task, or null if there is none that can be read. */
-  static @Nullable Field taskFieldOf(String wrapperClass) {
+  private static @Nullable ScheduledMethod methodOf(Object task) {
+    if (task instanceof ScheduledMethodRunnable plain) {
+      Class<?> beanClass = AopProxyUtils.ultimateTargetClass(plain.getTarget());
+      Method method = AopUtils.getMostSpecificMethod(plain.getMethod(), beanClass);
+      return new ScheduledMethod(
+          plain.getTarget(), ClassUtils.getUserClass(beanClass), method, false);
+    }
+    if (isMethod(task) && REACTIVE_CONTEXT != null && REACTIVE_SUBSCRIPTIONS != null) {
+      var context =
+          (ScheduledTaskObservationContext) ((Supplier<?>) read(REACTIVE_CONTEXT, task)).get();
+      Method method = context.getMethod();
+      Class<?> beanClass = context.getTargetClass();
+      return new ScheduledMethod(
+          read(REACTIVE_SUBSCRIPTIONS, task),
+          Proxy.isProxyClass(beanClass) ? method.getDeclaringClass() : beanClass,
+          method,
+          true);
+    }
+    return null;
+  }
+
+  private static Object read(@Nullable Field field, Object wrapper) {
+    return requireNonNull(ReflectionUtils.getField(requireNonNull(field), wrapper));
+  }
+
+  static @Nullable Field fieldOf(String wrapperClass, Class<?> type) {
+    return readable(wrapperClass, wrapper -> ReflectionUtils.findField(wrapper, null, type));
+  }
+
+  private static @Nullable Field fieldOf(String wrapperClass, String name) {
+    return readable(wrapperClass, wrapper -> ReflectionUtils.findField(wrapper, name));
+  }
+
+  /** A field of a wrapper, or null if there is none that can be read. */
+  private static @Nullable Field readable(
+      String wrapperClass, Function<Class<?>, @Nullable Field> finder) {
     ClassLoader loader = TaskScheduler.class.getClassLoader();
     if (!ClassUtils.isPresent(wrapperClass, loader)) {
       return null;
     }
-    Field field =
-        ReflectionUtils.findField(
-            ClassUtils.resolveClassName(wrapperClass, loader), null, Runnable.class);
+    Field field = finder.apply(ClassUtils.resolveClassName(wrapperClass, loader));
     return field != null && field.trySetAccessible() ? field : null;
   }
 }

@@ -75,6 +75,9 @@ final class SchedulerHooks implements ExecutorHooks {
 
   @Override
   public String nameOf(Object task) {
+    if (task instanceof JobTask job) {
+      return job.jobName();
+    }
     Object inner = ScheduledMethods.unwrap(task);
     return ScheduledMethods.isMethod(inner) ? inner.toString() : ExecutorHooks.super.nameOf(inner);
   }
@@ -88,7 +91,7 @@ final class SchedulerHooks implements ExecutorHooks {
                 + "spring.task.scheduling.simple.concurrency-limit).",
             waiting,
             longestWait.toSeconds(),
-            running.toString().replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?"),
+            LogText.oneLine(running.toString()),
             scheduler.getMaxPoolSize()));
   }
 }

@@ -78,6 +78,11 @@ final class SeriesTasks {
         : wrapped;
   }
 
+  /** Treats a failure that no wrapped task threw as though one had. It always throws. */
+  void fail(Throwable failure) {
+    judge.handleError(failure);
+  }
+
   /** The {@link FailureHandler} of wrapped tasks, whose error handler has already been called. */
   static void applyVerdict(Throwable failure) throws Throwable {
     Verdict verdict = VERDICT.get();

@@ -13,7 +13,9 @@ import io.timewheel.WheelTimer;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
@@ -27,13 +29,14 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.context.EmbeddedValueResolverAware;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.task.TaskRejectedException;
 import org.springframework.scheduling.Trigger;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
-import org.springframework.scheduling.support.PeriodicTrigger;
 import org.springframework.util.Assert;
 import org.springframework.util.ErrorHandler;
+import org.springframework.util.StringValueResolver;
 
 /**
  * A {@link ThreadPoolTaskScheduler} whose timers live in a hierarchical timing wheel. The starter
@@ -45,9 +48,11 @@ import org.springframework.util.ErrorHandler;
  * {@linkplain #setMaxPending a limit}.
  */
 @SuppressWarnings("serial") // Serializable through Spring's thread factory, but never serialised.
-public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
+public class TimeWheelScheduler extends ThreadPoolTaskScheduler
+    implements EmbeddedValueResolverAware {
   private final WheelTimer.Builder builder = WheelTimer.builder();
-  private final Timetables timetables = new Timetables();
+  private final JobHost jobHost = new JobHost(this::executors, this::getClock);
+  private final SeriesStarter series = new SeriesStarter(jobHost);
   private final JdkPoolView jdkPoolView = new JdkPoolView(this, () -> executors().plain);
 
   /** The size of each group of keys, by its name. */
@@ -57,7 +62,9 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
   private volatile @Nullable TaskDecorator taskDecorator;
   private volatile int maxPoolSize = 1;
 
-  /** Whether someone may hold the executor or a keyed group, so that it cannot be replaced. */
+  /**
+   * Whether someone may hold the executor, a job or a keyed group, so that it cannot be replaced.
+   */
   private volatile boolean handedOut;
 
   private WheelSettings settings = WheelSettings.NONE;
@@ -112,6 +119,35 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
   public void setManualTime(ManualTime time) {
     reconfigure("manualTime", () -> builder.timeSource(time));
     setClock(time.clock());
+    jobHost.setManualTime(time);
+  }
+
+  /** Called by Spring. It fills in the placeholders of {@link JobOptions}. */
+  @Override
+  public void setEmbeddedValueResolver(StringValueResolver resolver) {
+    series.jobs.setPlaceholders(resolver);
+  }
+
+  /**
+   * Creates a job, or replaces the task and trigger of the one with this name, in one step. A
+   * replaced job keeps its counts and any pause. A job stays until it is cancelled.
+   *
+   * @param name one line of at most 200 characters, which the endpoint and the log show
+   * @throws TaskRejectedException if the scheduler is shut down or at its limit; nothing changes
+   */
+  public Job job(String name, Runnable task, Trigger trigger) {
+    handedOut = true;
+    return series.jobs.put(name, task, trigger);
+  }
+
+  /** The jobs in order of name: {@code @Scheduled} methods, and those made by {@link #job}. */
+  public List<Job> getJobs() {
+    return series.jobs.list();
+  }
+
+  /** The job with this name, if there is one. */
+  public Optional<Job> findJob(String name) {
+    return series.jobs.find(name);
   }
 
   /**
@@ -251,9 +287,10 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
     ifInitialized(WheelScheduledExecutor::shutdownExceptKeys);
   }
 
-  /** When waiting for tasks, drops the keys that are due after the time allowed for that. */
+  /** Cancels the jobs. When waiting for tasks, drops the keys due after the time allowed for it. */
   @Override
   public void shutdown() {
+    series.jobs.cancelAll();
     if (waitsOnShutdown) {
       ifInitialized(executor -> executor.shutdown(awaitTermination));
     }
@@ -290,12 +327,7 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
 
   @Override
   public @Nullable ScheduledFuture<?> schedule(Runnable task, Trigger trigger) {
-    // A PeriodicTrigger states a delay or a rate, which setting the wall clock must not change.
-    boolean followClock = !(trigger instanceof PeriodicTrigger);
-    Clock clock = getClock();
-    ExecutorViews views = executors();
-    return views.series.schedule(
-        views.seriesTasks.wrapTriggered(task), timetables.of(trigger, clock), clock, followClock);
+    return series.byTrigger(task, trigger);
   }
 
   @Override
@@ -305,23 +337,23 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
 
   @Override
   public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Instant startTime, Duration period) {
-    return atFixedRate(task, nanosUntil(startTime), period);
+    return series.atFixedRate(task, nanosUntil(startTime), period);
   }
 
   @Override
   public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Duration period) {
-    return atFixedRate(task, 0, period);
+    return series.atFixedRate(task, 0, period);
   }
 
   @Override
   public ScheduledFuture<?> scheduleWithFixedDelay(
       Runnable task, Instant startTime, Duration delay) {
-    return withFixedDelay(task, nanosUntil(startTime), delay);
+    return series.withFixedDelay(task, nanosUntil(startTime), delay);
   }
 
   @Override
   public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Duration delay) {
-    return withFixedDelay(task, 0, delay);
+    return series.withFixedDelay(task, 0, delay);
   }
 
   Runnable decorate(Runnable task) {
@@ -335,24 +367,6 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
 
   void afterTask(Runnable task) {
     afterExecute(task, null);
-  }
-
-  private ScheduledFuture<?> atFixedRate(Runnable task, long initialNanos, Duration period) {
-    ExecutorViews views = executors();
-    return views.series.scheduleAtFixedRate(
-        views.seriesTasks.wrapPeriodic(task),
-        initialNanos,
-        NANOSECONDS.convert(period),
-        NANOSECONDS);
-  }
-
-  private ScheduledFuture<?> withFixedDelay(Runnable task, long initialNanos, Duration delay) {
-    ExecutorViews views = executors();
-    return views.series.scheduleWithFixedDelay(
-        views.seriesTasks.wrapPeriodic(task),
-        initialNanos,
-        NANOSECONDS.convert(delay),
-        NANOSECONDS);
   }
 
   /** The wall clock is read before the executor reads its own, so the error is never early. */
@@ -385,6 +399,7 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler {
   private void set(WheelSettings changes) {
     changes.applyTo(builder);
     settings = changes.or(settings);
+    jobHost.setMissedRuns(settings.missedRuns());
   }
 
   private void ifInitialized(Consumer<WheelScheduledExecutor> action) {

@@ -44,15 +44,20 @@ public final class Apps {
 
   public static HttpResponse<String> get(ApplicationContext app, String path, String... headers)
       throws Exception {
-    Environment environment = app.getEnvironment();
-    String port =
-        environment.getProperty(
-            "local.management.port", environment.getProperty("local.server.port"));
-    var request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path));
+    var request = HttpRequest.newBuilder(uri(app, path));
     if (headers.length > 0) {
       request.headers(headers);
     }
     return HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
+  }
+
+  /** On the management port, if there is one. */
+  public static URI uri(ApplicationContext app, String path) {
+    Environment environment = app.getEnvironment();
+    String port =
+        environment.getProperty(
+            "local.management.port", environment.getProperty("local.server.port"));
+    return URI.create("http://127.0.0.1:" + port + path);
   }
 
   public static DocumentContext json(ApplicationContext app, String path) throws Exception {

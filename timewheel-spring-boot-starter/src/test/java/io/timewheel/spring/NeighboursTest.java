@@ -248,4 +248,21 @@ class NeighboursTest {
       assertThat(Apps.wheel(app).totals().fired()).isGreaterThan(5);
     }
   }
+
+  @Test
+  void shedLockAlsoGuardsARunOnRequest() throws Exception {
+    try (var app = Apps.start(ShedLockApp.class)) {
+      AtomicInteger attempts = app.getBean(ShedLockApp.class).attempts;
+      Job job =
+          app.getBean(TimeWheelScheduler.class)
+              .findJob(LockedJob.class.getName() + ".run")
+              .orElseThrow();
+      job.pause();
+      await().until(() -> job.status().state() == JobStatus.State.PAUSED);
+      long before = job.status().runs();
+      job.runNow();
+      await().until(() -> job.status().runs() == before + 1);
+      assertThat(attempts).hasValue((int) before + 1);
+    }
+  }
 }

@@ -185,9 +185,11 @@ class TimeWheelSchedulerTest {
 
   @Test
   void aClassOfSpringsThatIsGoneCostsOnlyAName() {
-    assertThat(ScheduledMethods.taskFieldOf("org.springframework.scheduling.config.Renamed"))
+    assertThat(
+            ScheduledMethods.fieldOf(
+                "org.springframework.scheduling.config.Renamed", Runnable.class))
         .isNull();
-    assertThat(ScheduledMethods.taskFieldOf(Object.class.getName())).isNull();
+    assertThat(ScheduledMethods.fieldOf(Object.class.getName(), Runnable.class)).isNull();
   }
 
   @Test

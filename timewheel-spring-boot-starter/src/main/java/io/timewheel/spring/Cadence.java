@@ -1,0 +1,33 @@
+package io.timewheel.spring;
+
+import io.timewheel.Timetable;
+import io.timewheel.WheelScheduledExecutor;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.concurrent.ScheduledFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The rule that gives a job its times: an interval or a trigger. Immutable. */
+interface Cadence {
+  /** The rule in words. It never shows an application's data. */
+  String description();
+
+  /** The clock that the times are on. */
+  Clock clock();
+
+  /** The times before jitter, for one series to use. */
+  Timetable newTimetable();
+
+  /** Whether the times are set in advance, as opposed to counted from the end of each run. */
+  boolean hasFixedTimes();
+
+  /** Whether it is a rate or a delay, which a scheduler stops as soon as it begins to shut down. */
+  boolean isPeriodic();
+
+  /** Starts a series at these times. Returns null if they have ended. */
+  @Nullable ScheduledFuture<?> start(
+      WheelScheduledExecutor executor, Runnable task, JitteredTimes times);
+
+  /** When the pending or current run of a series that this has started is due. */
+  @Nullable Instant dueTime(ScheduledFuture<?> series, JitteredTimes times);
+}

@@ -1,0 +1,120 @@
+package io.timewheel.spring;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.timewheel.Timetable;
+import io.timewheel.WheelScheduledExecutor;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.ScheduledFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.format.annotation.DurationFormat;
+import org.springframework.format.datetime.standard.DurationFormatterUtils;
+import org.springframework.util.Assert;
+
+/** A fixed rate, a fixed delay or a single run, on the clock that nobody can set. */
+final class IntervalCadence implements Cadence, Timetable {
+  enum Kind {
+    RATE,
+    DELAY,
+    ONCE
+  }
+
+  private final Kind kind;
+  private final JobHost host;
+  private final Instant first;
+  private final Duration period;
+  private final String description;
+
+  /** The period of a single run is not used. */
+  IntervalCadence(Kind kind, long initialNanos, Duration period, JobHost host) {
+    Assert.isTrue(
+        kind == Kind.ONCE || period.compareTo(Duration.ZERO) > 0,
+        () -> "The period or delay must be positive, but is " + period);
+    this.kind = kind;
+    this.host = host;
+    this.first = host.steadyClock().instant().plusNanos(Math.max(0, initialNanos));
+    this.period = Duration.ofNanos(NANOSECONDS.convert(period)); // At most 292 years.
+    this.description =
+        switch (kind) {
+          case RATE -> "every " + inWords(this.period);
+          case DELAY -> inWords(this.period) + " after each run";
+          case ONCE -> "once";
+        };
+  }
+
+  /** Such as "1h30m". */
+  static String inWords(Duration duration) {
+    return DurationFormatterUtils.print(duration, DurationFormat.Style.COMPOSITE);
+  }
+
+  @Override
+  public String description() {
+    return description;
+  }
+
+  @Override
+  public Clock clock() {
+    return host.steadyClock();
+  }
+
+  @Override
+  public Timetable newTimetable() {
+    return this;
+  }
+
+  @Override
+  public boolean hasFixedTimes() {
+    return kind == Kind.RATE;
+  }
+
+  @Override
+  public boolean isPeriodic() {
+    return kind != Kind.ONCE;
+  }
+
+  /** Without jitter the executor works out the times itself, just as for an anonymous series. */
+  @Override
+  public @Nullable ScheduledFuture<?> start(
+      WheelScheduledExecutor executor, Runnable task, JitteredTimes times) {
+    Instant due = times.first();
+    if (due == null || times.hasJitter()) {
+      return executor.schedule(task, times, clock(), false);
+    }
+    long delayNanos = WheelScheduledExecutor.nanosBetween(clock().instant(), due);
+    return switch (kind) {
+      case RATE -> executor.scheduleAtFixedRate(task, delayNanos, period.toNanos(), NANOSECONDS);
+      case DELAY ->
+          executor.scheduleWithFixedDelay(task, delayNanos, period.toNanos(), NANOSECONDS);
+      case ONCE -> executor.schedule(task, delayNanos, NANOSECONDS);
+    };
+  }
+
+  @Override
+  public Instant dueTime(ScheduledFuture<?> series, JitteredTimes times) {
+    long delayNanos = series.getDelay(NANOSECONDS); // Read first, so the error is never early.
+    return clock().instant().plusNanos(delayNanos);
+  }
+
+  @Override
+  public Instant first() {
+    return first;
+  }
+
+  @Override
+  public @Nullable Instant next(Instant scheduled, Instant started, Instant finished) {
+    return switch (kind) {
+      case RATE ->
+          wholePeriodAfter(
+              host.coalescesMissedRuns() && started.isAfter(scheduled) ? started : scheduled);
+      case DELAY -> finished.plus(period);
+      case ONCE -> null;
+    };
+  }
+
+  private Instant wholePeriodAfter(Instant time) {
+    long periods = WheelScheduledExecutor.nanosBetween(first, time) / period.toNanos();
+    return first.plus(period.multipliedBy(periods + 1));
+  }
+}

@@ -1,0 +1,48 @@
+package io.timewheel.spring;
+
+import org.springframework.core.task.TaskRejectedException;
+import org.springframework.scheduling.Trigger;
+
+/**
+ * A named task with a schedule, which can be watched and steered. Every {@code @Scheduled} method
+ * is one, and {@link TimeWheelScheduler#job} makes others. A job never overlaps itself.
+ *
+ * <p>Thread-safe, and a job may steer itself. No call interrupts or waits for a run in progress. A
+ * call that throws has changed nothing. Once the job is cancelled, the calls that steer it throw
+ * {@link IllegalStateException}.
+ */
+public interface Job {
+  /** The name, which is unique within its scheduler. */
+  String name();
+
+  /** What the job is doing now, and how its runs have gone. */
+  JobStatus status();
+
+  /** Starts no more scheduled runs until {@link #resume}. */
+  void pause();
+
+  /**
+   * Goes on from the next time that is still ahead. Runs missed in the pause are not made up.
+   *
+   * @throws TaskRejectedException if the scheduler is shut down or at its limit
+   */
+  void resume();
+
+  /**
+   * Adds one run, as soon as a worker is free and any run in progress has ended. The schedule and a
+   * pause stay as they are. Calls made before that run starts share it.
+   *
+   * @throws TaskRejectedException if the scheduler is shut down or at its limit
+   */
+  void runNow();
+
+  /**
+   * Replaces the schedule. The counts and a pause stay as they are.
+   *
+   * @throws TaskRejectedException if the scheduler is shut down or at its limit
+   */
+  void reschedule(Trigger trigger);
+
+  /** Ends the job for good and frees its name. */
+  void cancel();
+}

@@ -1,0 +1,68 @@
+package io.timewheel.spring;
+
+import java.time.Duration;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** One run of a job, from its start on a worker to its end. */
+final class JobRun {
+  private static final Duration NEVER_STUCK_WITHIN = Duration.ofSeconds(10);
+
+  final Instant started;
+  private final JobSettings settings;
+  private final JobHost host;
+  private final Instant steadyStart;
+  private final Duration lateness;
+
+  // Only the thread that runs the job uses these two.
+  private @Nullable String error;
+  private boolean timedOut;
+
+  JobRun(JobSettings settings, JobHost host, long lateNanos) {
+    this.settings = settings;
+    this.host = host;
+    this.started = host.wallClock().instant();
+    this.steadyStart = host.steadyClock().instant();
+    this.lateness = Duration.ofNanos(Math.max(0, lateNanos));
+  }
+
+  /** Runs the task. A failure has been through the error handler, and is thrown to be counted. */
+  void perform(Runnable task) {
+    RunTimeout timeout =
+        settings.timeout() == null
+            ? null
+            : RunTimeout.start(settings.name(), settings.timeout(), host);
+    try {
+      task.run();
+    } catch (Throwable failure) {
+      error = ExecutorViews.unwrap(failure).getClass().getName();
+      throw failure;
+    } finally {
+      timedOut = timeout != null && timeout.stop();
+    }
+    if (timeout != null && timedOut) {
+      host.executors().seriesTasks.fail(timeout.asException());
+    }
+  }
+
+  JobStatus.Run result() {
+    JobStatus.Outcome inTime =
+        error == null ? JobStatus.Outcome.SUCCEEDED : JobStatus.Outcome.FAILED;
+    return new JobStatus.Run(
+        started, elapsed(), lateness, timedOut ? JobStatus.Outcome.TIMED_OUT : inTime, error);
+  }
+
+  /** See {@link JobStatus#stuck}. */
+  boolean isStuck(JobHistory history) {
+    Duration elapsed = elapsed();
+    if (settings.timeout() != null) {
+      return elapsed.compareTo(settings.timeout()) > 0;
+    }
+    return elapsed.compareTo(NEVER_STUCK_WITHIN) > 0
+        && elapsed.compareTo(history.longestSuccess().multipliedBy(2)) > 0;
+  }
+
+  private Duration elapsed() {
+    return Duration.between(steadyStart, host.steadyClock().instant());
+  }
+}

@@ -1,0 +1,122 @@
+package io.timewheel.spring;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeoutException;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Interrupts one run of a job when its time is up.
+ *
+ * <p>The scheduler cannot do that itself: its only worker may be the one that is stuck, and it may
+ * be at its limit or shutting down. So all timeouts share one daemon thread, which exists only
+ * while it is needed.
+ */
+final class RunTimeout {
+  private static final Log logger = LogFactory.getLog(Job.class);
+  private static final ScheduledThreadPoolExecutor WATCHER = newWatcher();
+
+  /** Manual time can jump at any moment and tells nobody, so it is looked at this often. */
+  private static final Duration MANUAL_TIME_POLL = Duration.ofMillis(5);
+
+  private final String jobName;
+  private final Duration timeout;
+  private final Clock clock;
+  private final Instant deadline;
+  private final Thread worker = Thread.currentThread();
+
+  @GuardedBy("this")
+  private @Nullable Future<?> checks;
+
+  @GuardedBy("this")
+  private boolean interrupted;
+
+  private RunTimeout(String jobName, Duration timeout, Clock clock) {
+    this.jobName = jobName;
+    this.timeout = timeout;
+    this.clock = clock;
+    this.deadline = clock.instant().plus(timeout);
+  }
+
+  /** Starts to watch the calling thread. */
+  static RunTimeout start(String jobName, Duration timeout, JobHost host) {
+    RunTimeout watch = new RunTimeout(jobName, timeout, host.steadyClock());
+    watch.checkEvery((host.isOnManualTime() ? MANUAL_TIME_POLL : timeout).toNanos());
+    return watch;
+  }
+
+  /** Called by the watched thread, which keeps no interrupt. Returns whether the time was up. */
+  synchronized boolean stop() {
+    stopChecks();
+    if (interrupted) {
+      Thread.interrupted();
+    }
+    return isUp();
+  }
+
+  TimeoutException asException() {
+    return new TimeoutException(
+        "The job '" + jobName + "' has passed its timeout of " + IntervalCadence.inWords(timeout));
+  }
+
+  private synchronized void checkEvery(long nanos) {
+    checks = WATCHER.scheduleWithFixedDelay(this::check, nanos, nanos, NANOSECONDS);
+  }
+
+  private void check() {
+    if (isUp()) {
+      TimeoutException where = asException();
+      where.setStackTrace(worker.getStackTrace());
+      if (interrupt()) {
+        logger.warn("Interrupted the job '" + jobName + "', which was here:", where);
+      }
+    }
+  }
+
+  /** Under the lock, so that the interrupt cannot reach the worker's next task. */
+  private synchronized boolean interrupt() {
+    if (checks == null) {
+      return false;
+    }
+    stopChecks();
+    interrupted = true;
+    worker.interrupt();
+    return true;
+  }
+
+  @GuardedBy("this")
+  private void stopChecks() {
+    if (checks != null) {
+      checks.cancel(false);
+      checks = null;
+    }
+  }
+
+  private boolean isUp() {
+    return !clock.instant().isBefore(deadline);
+  }
+
+  private static ScheduledThreadPoolExecutor newWatcher() {
+    ScheduledThreadPoolExecutor watcher =
+        new ScheduledThreadPoolExecutor(
+            1,
+            task -> {
+              Thread thread = new Thread(null, task, "timewheel-job-timeouts", 0, false);
+              thread.setDaemon(true);
+              return thread;
+            });
+    watcher.setRemoveOnCancelPolicy(true);
+    watcher.setKeepAliveTime(10, SECONDS);
+    watcher.allowCoreThreadTimeOut(true);
+    return watcher;
+  }
+}
