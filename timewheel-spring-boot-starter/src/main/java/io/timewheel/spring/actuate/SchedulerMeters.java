@@ -9,6 +9,7 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.TimeGauge;
+import io.timewheel.WheelScheduledExecutor;
 import io.timewheel.WheelSnapshot;
 import io.timewheel.WheelSnapshot.Totals;
 import io.timewheel.spring.TimeWheelScheduler;
@@ -47,6 +48,14 @@ final class SchedulerMeters {
         .description("Due tasks that wait for a worker")
         .tags(tags)
         .register(registry);
+    age(
+        "waiting",
+        "Time that the oldest due task has waited for a worker",
+        WheelScheduledExecutor::getLongestWait);
+    age(
+        "running",
+        "Time that the oldest run in progress has taken so far",
+        WheelScheduledExecutor::getLongestRun);
 
     total("scheduled", "Timers armed, counting each run of a series", Totals::scheduled);
     total("fired", "Timers whose task was started", Totals::fired);
@@ -73,6 +82,19 @@ final class SchedulerMeters {
     Gauge.builder("timewheel.pending", scheduler, value(count))
         .description("Timers filed in a level of the wheel")
         .tags(tags.and("level", level))
+        .register(registry);
+  }
+
+  /** Lateness is known only once a task starts. An age grows while a stall lasts. */
+  private void age(
+      String name, String description, Function<WheelScheduledExecutor, Duration> age) {
+    TimeGauge.builder(
+            "timewheel." + name + ".age",
+            scheduler,
+            NANOSECONDS,
+            s -> (double) age.apply(s.getScheduledExecutor()).toNanos())
+        .description(description)
+        .tags(tags)
         .register(registry);
   }
 

@@ -23,6 +23,10 @@ public record SchedulerReport(
     long maxPending,
     WheelSnapshot.Totals totals,
     Lateness lateness,
+    double longestWaitMillis,
+    double longestRunMillis,
+    JobCounts jobCounts,
+    List<JobReport> jobs,
     Map<String, Integer> keyed,
     List<Level> levels) {
 
@@ -36,8 +40,13 @@ public record SchedulerReport(
   /** How late the tasks of the last 30 to 60 seconds started. */
   public record Lateness(long count, double p50Millis, double p99Millis, double maxMillis) {}
 
-  static SchedulerReport of(TimeWheelScheduler scheduler) {
+  /** Of all the jobs, also those that are not listed. A job has at most one of the problems. */
+  public record JobCounts(int total, int stuck, int failing, int overdue, int paused) {}
+
+  /** Covers the jobs whose name contains {@code jobText}. */
+  static SchedulerReport of(TimeWheelScheduler scheduler, String jobText) {
     WheelScheduledExecutor executor = scheduler.getScheduledExecutor();
+    JobListing jobs = new JobListing(scheduler.getJobs(), jobText, scheduler.getClock().instant());
     Instant now = scheduler.getClock().instant();
     WheelSnapshot wheel = executor.snapshot();
     WheelSnapshot.Lateness late = wheel.lateness();
@@ -52,6 +61,10 @@ public record SchedulerReport(
         wheel.totals(),
         new Lateness(
             late.recentCount(), millis(late.p50()), millis(late.p99()), millis(late.max())),
+        millis(executor.getLongestWait()),
+        millis(executor.getLongestRun()),
+        jobs.counts(),
+        jobs.jobs(),
         scheduler.getKeyedSizes(),
         wheel.levels().stream().map(level -> level(level, now)).toList());
   }
@@ -72,7 +85,7 @@ public record SchedulerReport(
             .toList());
   }
 
-  private static double millis(Duration duration) {
+  static double millis(Duration duration) {
     return duration.toNanos() / 1e6;
   }
 }

@@ -17,8 +17,10 @@ import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 
 /** A read-only view of every {@link TimeWheelScheduler} bean. It never shows keys or payloads. */
-@Endpoint(id = "timewheel")
+@Endpoint(id = TimeWheelEndpoint.ID)
 public class TimeWheelEndpoint {
+  static final String ID = "timewheel";
+
   private static final int SAMPLE_SIZE = 50;
 
   private final ListableBeanFactory beans;
@@ -28,15 +30,19 @@ public class TimeWheelEndpoint {
     this.beans = beans;
   }
 
-  /** The counts of every occupied slot, at a cost that does not depend on the number of timers. */
+  /** The jobs, and the counts of every occupied slot. Its cost does not grow with the timers. */
   @ReadOperation
   public Report timewheel() {
+    return report("", null);
+  }
+
+  Report report(String jobText, @Nullable String control) {
     Map<String, SchedulerReport> reports = new TreeMap<>();
     schedulers(beans)
-        .forEach((name, scheduler) -> reports.put(name, SchedulerReport.of(scheduler)));
+        .forEach((name, scheduler) -> reports.put(name, SchedulerReport.of(scheduler, jobText)));
     DurableCounts counts = beans.getBeanProvider(DurableCounts.class).getIfAvailable();
     DurableCounts.Reading durable = counts == null ? null : counts.read();
-    return new Report(reports, DurableReport.of(durable), DurableStatus.of(durable));
+    return new Report(reports, DurableReport.of(durable), DurableStatus.of(durable), control);
   }
 
   /** Up to fifty of the timers in one slot. */
@@ -77,11 +83,14 @@ public class TimeWheelEndpoint {
    * @param schedulers by bean name
    * @param durable null if durable timers are not set up, or their database does not answer
    * @param durableStatus null if durable timers are not set up
+   * @param control the control endpoint's URL, relative to the page; null if it is off, and over
+   *     JMX
    */
   public record Report(
       Map<String, SchedulerReport> schedulers,
       @Nullable DurableReport durable,
-      @Nullable DurableStatus durableStatus)
+      @Nullable DurableStatus durableStatus,
+      @Nullable String control)
       implements OperationResponseBody {}
 
   /** One slot: how many timers it holds, and some of them. */

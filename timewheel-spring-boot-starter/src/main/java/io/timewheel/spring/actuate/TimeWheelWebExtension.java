@@ -1,41 +1,56 @@
 package io.timewheel.spring.actuate;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
-import org.springframework.aot.hint.RuntimeHints;
-import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import java.util.regex.Pattern;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointsSupplier;
 import org.springframework.boot.actuate.endpoint.web.annotation.EndpointWebExtension;
 import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.core.io.Resource;
+import org.springframework.util.MimeType;
 
-/** Adds the page at {@code /actuator/timewheel/ui}, and says why a slot was not found. */
+/** Adds the page at {@code /actuator/timewheel/ui}, a search for jobs, and the reason for a 404. */
 @EndpointWebExtension(endpoint = TimeWheelEndpoint.class)
-@ImportRuntimeHints(TimeWheelWebExtension.Hints.class)
+@ImportRuntimeHints(ActuateHints.class)
 public class TimeWheelWebExtension {
-  private static final Resource PAGE =
-      new ClassPathResource("ui.html", TimeWheelWebExtension.class);
+  private static final String HTML = "text/html;charset=UTF-8";
+  private static final String CSS = "text/css;charset=UTF-8";
+  private static final String SCRIPT = "text/javascript;charset=UTF-8";
+  private static final Pattern STYLE_OR_SCRIPT = Pattern.compile("ui(-[a-z]+)?\\.(css|js)");
 
   private final TimeWheelEndpoint endpoint;
+  private final ObjectProvider<WebEndpointsSupplier> webEndpoints;
 
-  /** Creates the extension of an endpoint. */
-  public TimeWheelWebExtension(TimeWheelEndpoint endpoint) {
+  /** Creates the extension of an endpoint. It looks among the web endpoints for that of control. */
+  public TimeWheelWebExtension(
+      TimeWheelEndpoint endpoint, ObjectProvider<WebEndpointsSupplier> webEndpoints) {
     this.endpoint = endpoint;
+    this.webEndpoints = webEndpoints;
   }
 
-  /** The page. An operation's path has no fixed parts, so "ui" arrives as a selector. */
-  @ReadOperation(produces = "text/html;charset=UTF-8")
-  public WebEndpointResponse<String> page(@Selector String page) throws IOException {
-    return page.equals("ui")
-        ? new WebEndpointResponse<>(PAGE.getContentAsString(UTF_8))
+  /** As {@link TimeWheelEndpoint#timewheel}; with {@code job}, for the names that contain it. */
+  @ReadOperation
+  @SuppressWarnings("deprecation") // Boot 3.5 knows no other way to mark a parameter as optional.
+  public TimeWheelEndpoint.Report timewheel(@org.springframework.lang.Nullable String job) {
+    WebEndpointsSupplier supplier = webEndpoints.getIfUnique();
+    return endpoint.report(
+        job == null ? "" : job, supplier == null ? null : ControlLink.fromPage(supplier));
+  }
+
+  /** The page and its files. An operation's path has no fixed parts, so "ui" is a selector. */
+  @ReadOperation(produces = {HTML, CSS, SCRIPT})
+  public WebEndpointResponse<byte[]> page(@Selector String page) throws IOException {
+    if (page.equals("ui")) {
+      return file("ui.html", HTML);
+    }
+    return STYLE_OR_SCRIPT.matcher(page).matches()
+        ? file(page, page.endsWith(".css") ? CSS : SCRIPT)
         : new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
   }
 
@@ -51,18 +66,13 @@ public class TimeWheelWebExtension {
     } catch (NumberFormatException e) {
       reason = "Unknown slot '" + slot + "': a slot is a number";
     }
-    return new WebEndpointResponse<>(new NotFound(reason), WebEndpointResponse.STATUS_NOT_FOUND);
+    return new WebEndpointResponse<>(new ErrorReply(reason), WebEndpointResponse.STATUS_NOT_FOUND);
   }
 
-  /** Why there is no such slot. */
-  public record NotFound(@Nullable String error) implements OperationResponseBody {}
-
-  static final class Hints implements RuntimeHintsRegistrar {
-    @Override
-    public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
-      hints.resources().registerResource(PAGE);
-      new BindingReflectionHintsRegistrar()
-          .registerReflectionHints(hints.reflection(), NotFound.class);
-    }
+  private static WebEndpointResponse<byte[]> file(String name, String type) throws IOException {
+    Resource file = new ClassPathResource(name, TimeWheelWebExtension.class);
+    return file.exists()
+        ? new WebEndpointResponse<>(file.getContentAsByteArray(), MimeType.valueOf(type))
+        : new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
   }
 }

@@ -1,4 +1,4 @@
-/** The {@code timewheel} actuator endpoint, its page and the Micrometer meters. */
+/** The two actuator endpoints, the page and the Micrometer meters. */
 @NullMarked
 package io.timewheel.spring.actuate;
 

@@ -1,0 +1,101 @@
+package io.timewheel.spring.actuate;
+
+import io.timewheel.spring.Job;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
+import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.context.annotation.ImportRuntimeHints;
+import org.springframework.util.StringUtils;
+
+/**
+ * Pauses, resumes and runs jobs, and retries parked durable timers. It does not exist until {@code
+ * management.endpoint.timewheelcontrol.access} is set to {@code unrestricted}.
+ */
+@Endpoint(id = TimeWheelControlEndpoint.ID, defaultAccess = Access.NONE)
+@ImportRuntimeHints(ActuateHints.class)
+public class TimeWheelControlEndpoint {
+  static final String ID = "timewheelcontrol";
+
+  private static final Log logger = LogFactory.getLog(TimeWheelControlEndpoint.class);
+  private static final Map<String, Consumer<Job>> JOB_ACTIONS =
+      Map.of("pause", Job::pause, "resume", Job::resume, "run", Job::runNow);
+
+  /** What was asked for. Each part may be missing. */
+  record Request(
+      @Nullable String action,
+      @Nullable String job,
+      @Nullable String scheduler,
+      @Nullable String timers) {}
+
+  private final JobControl jobs;
+
+  /** Creates an endpoint for the schedulers and durable timers among these beans. */
+  public TimeWheelControlEndpoint(ListableBeanFactory beans) {
+    this.jobs = new JobControl(beans);
+  }
+
+  /**
+   * Takes one action.
+   *
+   * @param action "pause", "resume" or "run" with {@code job}; "retry" with {@code timers}
+   * @param scheduler needed only if several schedulers have a job of that name
+   */
+  @WriteOperation
+  @SuppressWarnings("deprecation") // Boot 3.5 knows no other way to mark a parameter as optional.
+  public OperationResponseBody control(
+      @org.springframework.lang.Nullable String action,
+      @org.springframework.lang.Nullable String job,
+      @org.springframework.lang.Nullable String scheduler,
+      @org.springframework.lang.Nullable String timers) {
+    return act(new Request(action, job, scheduler, timers), "over JMX");
+  }
+
+  /** Takes the action and logs it, also if it is refused. */
+  OperationResponseBody act(Request request, String caller) {
+    try {
+      return steerJob(request, caller);
+    } catch (ControlRefusal refusal) {
+      logger.warn(
+          line("Refused a request " + caller + ": " + refusal.getMessage()), refusal.getCause());
+      throw refusal;
+    }
+  }
+
+  private JobReply steerJob(Request request, String caller) {
+    Consumer<Job> action = request.action() == null ? null : JOB_ACTIONS.get(request.action());
+    if (action == null) {
+      throw ControlRefusal.badRequest(
+          "'action' must be pause, resume, run or retry, but is "
+              + (request.action() == null ? "missing" : "'" + request.action() + "'"));
+    }
+    JobControl.Target target = jobs.find(required("job", request.job()), request.scheduler());
+    JobReport report = jobs.steer(target, action);
+    logger.info(
+        line(
+            "Asked %s to %s the job '%s' of '%s'"
+                .formatted(caller, request.action(), report.name(), target.schedulerName())));
+    return new JobReply(target.schedulerName(), report);
+  }
+
+  private static String required(String field, @Nullable String value) {
+    if (value == null || value.isBlank()) {
+      throw ControlRefusal.badRequest("This action needs a name in '" + field + "'");
+    }
+    return value;
+  }
+
+  /** What a caller sends can neither forge lines in the log nor flood it. */
+  private static String line(String text) {
+    return StringUtils.truncate(text, 1000).replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?");
+  }
+
+  /** The job as it is after the action. */
+  public record JobReply(String scheduler, JobReport job) implements OperationResponseBody {}
+}
