@@ -32,6 +32,14 @@ final class SeriesStarter {
         wrapped, timetables.of(trigger, clock), clock, TriggerCadence.followsClock(trigger));
   }
 
+  /** A method with nothing but an initial delay is a job too, with a series of one run. */
+  ScheduledFuture<?> once(ScheduledMethod method, Runnable task, long delayNanos) {
+    return jobs.add(
+        method,
+        host.executors().seriesTasks.wrapPeriodic(task),
+        new IntervalCadence(Kind.ONCE, delayNanos, Duration.ZERO, host));
+  }
+
   ScheduledFuture<?> atFixedRate(Runnable task, long initialNanos, Duration period) {
     ExecutorViews views = host.executors();
     SeriesTasks.Wrapped wrapped = views.seriesTasks.wrapPeriodic(task);

@@ -332,7 +332,10 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
 
   @Override
   public ScheduledFuture<?> schedule(Runnable task, Instant startTime) {
-    return executors().forOneRunOf(task).schedule(task, nanosUntil(startTime), NANOSECONDS);
+    ScheduledMethod method = ScheduledMethods.find(task);
+    return method != null
+        ? series.once(method, task, nanosUntil(startTime))
+        : executors().forOneRunOf(task).schedule(task, nanosUntil(startTime), NANOSECONDS);
   }
 
   @Override

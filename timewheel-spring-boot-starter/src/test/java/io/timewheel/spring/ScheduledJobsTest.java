@@ -160,6 +160,30 @@ class ScheduledJobsTest {
             });
   }
 
+  static class Once extends Noting {
+    @Scheduled(initialDelay = 5000)
+    @JobOptions(name = "once")
+    void run() {
+      note();
+    }
+  }
+
+  @Test
+  void aMethodThatRunsOnceIsAJobThatCanBeRunAgain() {
+    runner
+        .withBean(Once.class)
+        .run(
+            app -> {
+              advance(app, 60);
+              assertThat(job(app, "once").status())
+                  .extracting(JobStatus::schedule, JobStatus::state)
+                  .containsExactly("once", JobStatus.State.ENDED);
+              job(app, "once").runNow();
+              advance(app, 60);
+              assertThat(app.getBean(Once.class).runs).containsExactly(5000L, 60_000L);
+            });
+  }
+
   static class Proxied implements Runnable {
     @Override
     @Scheduled(fixedRate = 1000)
