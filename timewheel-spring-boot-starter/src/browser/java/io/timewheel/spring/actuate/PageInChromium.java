@@ -1,127 +1,381 @@
 package io.timewheel.spring.actuate;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.example.Shop;
 import io.timewheel.ManualTime;
-import java.io.File;
+import io.timewheel.spring.Apps;
+import io.timewheel.spring.Job;
+import io.timewheel.spring.JobStatus;
+import io.timewheel.spring.TimeWheelScheduler;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.openqa.selenium.By;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.openqa.selenium.Keys;
-import org.openqa.selenium.OutputType;
-import org.openqa.selenium.chrome.ChromeDriver;
-import org.openqa.selenium.chrome.ChromeDriverService;
-import org.openqa.selenium.chrome.ChromeOptions;
-import org.openqa.selenium.interactions.Actions;
+import org.openqa.selenium.WebElement;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.env.Environment;
+import org.springframework.scheduling.support.CronTrigger;
+import org.springframework.security.config.Customizer;
+import org.springframework.security.config.annotation.web.builders.HttpSecurity;
+import org.springframework.security.web.SecurityFilterChain;
 
 /** The page in a real browser. Screenshots go to {@code target}. */
 class PageInChromium {
-  private ChromeDriver browser;
+  private static final String PAGE = "/actuator/timewheel/ui";
+  private static final String SWEEP = ObservedApp.class.getName() + ".sweep";
+  private static final String EXPOSED = "management.endpoints.web.exposure.include=*";
+  private static final String SERVLET = "spring.main.web-application-type=servlet";
+
+  private static Browser browser;
+
+  @BeforeAll
+  static void launch() {
+    browser = new Browser();
+  }
+
+  @AfterAll
+  static void quit() {
+    browser.close();
+  }
 
   @BeforeEach
-  void open() {
-    ChromeOptions options = new ChromeOptions().setBinary(onPath("chromium"));
-    options.addArguments(
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--window-size=1280,1000");
-    if (System.getProperty("user.name").equals("root")) {
-      options.addArguments("--no-sandbox");
-    }
-    browser =
-        new ChromeDriver(
-            new ChromeDriverService.Builder().usingDriverExecutable(onPath("chromedriver")).build(),
-            options);
+  void reset() {
+    browser.resize(1280, 900);
+    browser.prefer("light");
   }
 
   @AfterEach
-  void close() {
-    browser.quit();
+  void leave() {
+    browser.open("about:blank");
   }
 
   @ParameterizedTest
   @CsvSource({"servlet, light, 'rgba(255, 255, 255, 1)'", "reactive, dark, 'rgba(18, 23, 30, 1)'"})
-  void drawsTheWheelAndFollowsIt(String stack, String scheme, String background)
-      throws IOException {
-    browser.executeCdpCommand(
-        "Emulation.setEmulatedMedia",
-        Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", scheme))));
+  void drawsTheWheelAndFollowsItUnderAnyPath(String stack, String scheme, String background) {
+    browser.prefer(scheme);
     try (var app =
         ObservedApp.start(
             stack,
+            ControlEndpointTest.OPEN,
             "management.server.port=0",
             "management.server.address=127.0.0.1",
-            "management.endpoints.web.base-path=/ops")) {
-      String endpoint =
-          "http://127.0.0.1:"
-              + app.getEnvironment().getProperty("local.management.port")
-              + "/ops/timewheel";
-      browser.get(endpoint + "/ui");
-      awaitText("totals", "pending\n6");
-      assertThat(browser.findElements(By.className("slot"))).hasSize(256 + 4 * 64);
-      assertThat(browser.findElements(By.className("cursor"))).hasSize(5);
-      assertThat(browser.findElements(By.className("bar"))).hasSize(2);
-      assertThat(browser.findElement(By.tagName("body")).getCssValue("background-color"))
-          .isEqualTo(background);
+            "management.endpoints.web.base-path=/ops",
+            "management.endpoints.web.path-mapping.timewheel=look/wheel",
+            "management.endpoints.web.path-mapping.timewheelcontrol=steer")) {
+      scheduler(app).job(ObservedApp.GROUP, () -> {}, context -> null);
+      browser.open(Apps.uri(app, "/ops/look/wheel/ui"));
+      browser.awaitText("#totals", "pending\n6");
+      assertThat(browser.findAll(".slot")).hasSize(256 + 4 * 64);
+      assertThat(browser.findAll(".cursor")).hasSize(5);
+      assertThat(browser.findAll(".bar")).hasSize(2);
+      assertThat(browser.find("body").getCssValue("background-color")).isEqualTo(background);
 
-      new Actions(browser).click(browser.findElement(By.id("far2-1"))).perform();
-      awaitText("slot-window", "From 2027-01-01T10:00:16.384Z until 2027-01-01T10:00:32.768Z");
-      awaitText("timers", "ObservedApp.sweep 2027-01-01T10:00:29Z");
-      awaitText("timers", ObservedApp.GROUP);
-      assertThat(browser.findElements(By.tagName("img"))).isEmpty();
-      assertThat(browser.getTitle()).isEqualTo("Timewheel");
-      Files.write(
-          Path.of("target", "page-" + scheme + ".png"), browser.getScreenshotAs(OutputType.BYTES));
+      browser.click("#far2-1");
+      browser.awaitText(
+          "#slot-window", "From 2027-01-01T10:00:16.384Z until 2027-01-01T10:00:32.768Z");
+      browser.awaitText("#timers", "ObservedApp.sweep 2027-01-01T10:00:29Z", ObservedApp.GROUP);
+      browser.click("#jobs tr:first-child .toggle");
+      browser.awaitText("#outcome", "Paused " + ObservedApp.GROUP);
+      assertThat(browser.findAll("img")).isEmpty();
 
-      browser.executeScript("document.getElementById('near-8').focus()");
-      new Actions(browser).sendKeys(Keys.ENTER).perform();
-      awaitText("timers", "Charge");
-      awaitText("slot-title", "near slot 8: 1 pending");
       app.getBean(ManualTime.class).advance(Duration.ofMillis(128));
-      awaitText("totals", "fired\n1");
-      awaitText("slot-title", "near slot 8: 0 pending");
-      assertThat(browser.findElement(By.className("cursor")).getDomAttribute("transform"))
-          .startsWith("rotate(180.");
-      assertThat(
-              browser.executeScript(
-                  "return document.querySelector('#pending-plot polyline').points.length > 1"))
-          .isEqualTo(true);
+      browser.awaitText("#totals", "fired\n1");
+      assertThat(browser.find(".cursor").getDomAttribute("transform")).startsWith("rotate(180.");
       assertThat(
               (List<?>)
-                  browser.executeScript(
+                  browser.script(
                       "return performance.getEntriesByType('resource').map(r => r.name)"))
           .isNotEmpty()
-          .allMatch(url -> url.toString().startsWith(endpoint));
+          .allMatch(url -> url.toString().startsWith(Apps.uri(app, "/ops/").toString()));
     }
-    awaitText("status", "Not up to date");
   }
 
-  private void awaitText(String id, String text) {
-    await()
-        .atMost(Duration.ofSeconds(30))
-        .untilAsserted(() -> assertThat(browser.findElement(By.id(id)).getText()).contains(text));
+  @Test
+  void leadsWithTheJobsThatNeedAttention() throws IOException {
+    try (var app = Apps.start(Shop.class, SERVLET, EXPOSED, ControlEndpointTest.OPEN)) {
+      Shop shop = app.getBean(Shop.class);
+      CompletableFuture<Void> morning = shop.haveABadMorning();
+      try {
+        open(app);
+        assertThat(browser.findAll("#jobs .state"))
+            .extracting(WebElement::getText)
+            .containsExactly("Stuck", "Failing", "Overdue", "Scheduled", "Scheduled", "Paused");
+        assertThat(browser.text("#jobs tr:nth-child(1)"))
+            .contains("Shop.syncStock", "every 15m", "running for 3.4 min");
+        assertThat(browser.text("#jobs tr:nth-child(2)"))
+            .contains("ResourceAccessException")
+            .doesNotContain("bank");
+        assertThat(
+                browser.findAll("#jobs tr").stream()
+                    .map(row -> row.getCssValue("background-color"))
+                    .distinct())
+            .hasSize(3);
+        photograph();
+      } finally {
+        shop.letTheSupplierAnswer();
+      }
+      assertThatThrownBy(morning::join).hasMessageContaining("The bank is down");
+      browser.eventually(() -> assertThat(browser.text("#jobs")).doesNotContain("Stuck"));
+    }
   }
 
-  private static File onPath(String program) {
-    return Stream.of(System.getenv("PATH").split(File.pathSeparator))
-        .map(directory -> new File(directory, program))
-        .filter(File::canExecute)
-        .findFirst()
-        .orElseThrow(() -> new IllegalStateException(program + " is not on the PATH"));
+  @Test
+  void theWheelIsOneTabStopWithArrowKeys() {
+    try (var app = ObservedApp.start("servlet")) {
+      scheduler(app).schedule(() -> {}, scheduler(app).getClock().instant().plusMillis(100));
+      browser.resize(1280, 500);
+      open(app);
+      assertThat(browser.findAll(".actions")).noneMatch(WebElement::isDisplayed);
+      browser.press(Keys.TAB, Keys.TAB, Keys.TAB);
+      assertThat(browser.focused().getDomAttribute("id")).isEqualTo("wheel");
+      assertThat(chosenAfter()).isEqualTo("near-8");
+      assertThat(chosenAfter(Keys.ARROW_RIGHT)).isEqualTo("near-100");
+      assertThat(chosenAfter(Keys.ARROW_RIGHT)).isEqualTo("near-8");
+      assertThat(chosenAfter(Keys.ARROW_DOWN, Keys.ARROW_LEFT)).isEqualTo("far1-63");
+      assertThat(chosenAfter(Keys.ARROW_DOWN, Keys.ARROW_DOWN, Keys.ARROW_UP, Keys.ENTER))
+          .isEqualTo("far2-1");
+      browser.awaitText("#slot-title", "far2 1: 4 pending");
+
+      browser.press(Keys.HOME);
+      browser.eventually(() -> assertThat(browser.number("scrollY")).isZero());
+      browser.press(Keys.PAGE_DOWN);
+      browser.eventually(() -> assertThat(browser.number("scrollY")).isPositive());
+      browser.press(Keys.TAB);
+      assertThat(browser.focused().getText()).isEqualTo("far2 1: 4");
+      browser.pressWith(Keys.SHIFT, Keys.TAB);
+      assertThat(browser.focused().getDomAttribute("id")).isEqualTo("wheel");
+      browser.pressWith(Keys.SHIFT, Keys.TAB);
+      assertThat(browser.focused().getDomAttribute("id")).isEqualTo("live");
+    }
+  }
+
+  @Test
+  void aRestartIsAGapAndOldFiguresSayThatTheyAre() throws IOException {
+    String port;
+    try (var app = ObservedApp.start("servlet")) {
+      port = app.getEnvironment().getProperty("local.server.port");
+      browser.resize(1280, 500);
+      open(app);
+      awaitRefreshes(1);
+      assertThat(browser.text("#lateness")).startsWith("No samples");
+      assertThat(browser.find("#lateness-plot .series").getDomAttribute("d")).isEmpty();
+    }
+    browser.awaitText("#app-reason", "The application cannot be reached.");
+    browser.script("const now = Date.now; Date.now = () => now() + 85000; scrollTo(0, 10000)");
+    browser.awaitText("#app-age", "The figures are 1 min");
+    assertThat(browser.number("scrollY")).isPositive();
+    assertThat(browser.isInView("#app-notice")).isTrue();
+    assertThat(browser.find("#figures").getCssValue("opacity")).isEqualTo("0.5");
+    browser.screenshot("page-down");
+
+    try (var app = ObservedApp.start("servlet", "server.port=" + port)) {
+      app.getBean(ManualTime.class).advance(Duration.ofMillis(8));
+      browser.awaitText("#lateness", "p99 0");
+      assertThat(browser.text("#notices")).isEmpty();
+      assertThat(browser.find("#figures").getCssValue("opacity")).isEqualTo("1");
+      List<Double> starts = startsOfLines("#pending-plot .series");
+      assertThat(starts).hasSizeGreaterThan(1);
+      assertThat(starts.get(starts.size() - 1) - starts.get(0))
+          .isGreaterThan(browser.number("document.querySelector('#pending-plot').clientWidth") / 2);
+      browser.screenshot("page-restarted");
+    }
+  }
+
+  @Test
+  void withLiveOffAnOpenedSlotAgreesWithTheRest() {
+    try (var app = ObservedApp.start("servlet")) {
+      open(app);
+      browser.click("#live");
+      browser.awaitText("#app-notice", "Live is off.");
+      for (int i = 0; i < 15; i++) {
+        scheduler(app).schedule(() -> {}, scheduler(app).getClock().instant().plusSeconds(50));
+      }
+      browser.click("#far2-3");
+      browser.awaitText("#slot-title", "far2 3: 15 pending");
+      assertThat(browser.text("#slot-window")).startsWith("From 2027-01-01T10:00:49.152Z");
+      assertThat(browser.findAll("#timers tr")).hasSize(15);
+      assertThat(browser.text("#fullest button")).isEqualTo("far2 3: 15");
+      assertThat(browser.text("#totals")).contains("pending\n21");
+    }
+  }
+
+  @Test
+  void onAPhoneTheFullestSlotsAreButtonsAndOpenInView() {
+    try (var app = ObservedApp.start("servlet", ControlEndpointTest.OPEN)) {
+      browser.resize(390, 700);
+      open(app);
+      assertThat(browser.findAll("#fullest button"))
+          .allMatch(button -> button.getSize().getHeight() >= 44)
+          .extracting(WebElement::getText)
+          .containsExactly("far2 1: 4", "near 8: 1", "overflow: 1");
+      browser.click("#fullest button");
+      browser.awaitText("#slot-title", "far2 1");
+      assertThat(browser.isInView("#slot")).isTrue();
+      assertThat(browser.number("document.documentElement.scrollWidth")).isLessThanOrEqualTo(390);
+    }
+  }
+
+  @Test
+  void refreshingKeepsSelectionAndFocusAndAnnouncesNothing() {
+    try (var app = ObservedApp.start("servlet", ControlEndpointTest.OPEN)) {
+      open(app);
+      browser.click("#far2-1");
+      browser.awaitText("#timers-box thead", "Timer", "Due");
+      browser.script(
+          """
+          window.announcements = 0;
+          document.querySelectorAll('[role=status], [role=alert], [aria-live]').forEach(region =>
+              new MutationObserver(() => announcements++)
+                  .observe(region, {childList: true, characterData: true, subtree: true}))""");
+      for (String text : List.of("#timers td", "#jobs .package", "#totals dt")) {
+        browser.script(
+            "getSelection().selectAllChildren(document.querySelector(arguments[0]))", text);
+        Object selected = browser.script("return getSelection().toString()");
+        awaitRefreshes(1);
+        assertThat(browser.script("return getSelection().toString()"))
+            .isEqualTo(selected)
+            .isNotEqualTo("");
+      }
+
+      browser.script("document.querySelector('#jobs tr:last-child .toggle').focus()");
+      scheduler(app).job(SWEEP, () -> Integer.parseInt("x"), context -> null).runNow();
+      assertThatThrownBy(() -> app.getBean(ManualTime.class).advance(Duration.ZERO))
+          .isInstanceOf(NumberFormatException.class);
+      browser.awaitText("#jobs tr:first-child", "sweep", "Failing");
+      assertThat(browser.focused().getAccessibleName()).isEqualTo("Pause: " + SWEEP);
+      assertThat(browser.number("announcements")).isZero();
+    }
+  }
+
+  @Test
+  void findsOneJobAmongManyAndSaysWhyAnActionFailed() {
+    try (var app = ObservedApp.start("servlet", ControlEndpointTest.OPEN)) {
+      for (int i = 0; i < 500; i++) {
+        scheduler(app).job("tenant #" + i, () -> {}, new CronTrigger("@daily"));
+      }
+      open(app);
+      assertThat(browser.text("#job-counts")).isEqualTo("502 in all · 100 listed");
+      browser.click("#live");
+      browser.press(Keys.TAB, "#499");
+      browser.awaitText("#job-counts", "1 found");
+      scheduler(app).findJob("tenant #499").orElseThrow().cancel();
+      browser.press(Keys.TAB, Keys.ENTER);
+      browser.awaitText("#outcome", "Could not pause tenant #499. Unknown job 'tenant #499'.");
+    }
+  }
+
+  /** A login form, a policy that allows no inline script or style, and CSRF in either style. */
+  static class Secured {
+    @Bean
+    SecurityFilterChain security(HttpSecurity http, Environment environment) {
+      if (environment.getRequiredProperty("spa", Boolean.class)) {
+        http.csrf(csrf -> csrf.spa());
+      }
+      return http.authorizeHttpRequests(requests -> requests.anyRequest().authenticated())
+          .formLogin(Customizer.withDefaults())
+          .headers(
+              headers ->
+                  headers.contentSecurityPolicy(
+                      policy -> policy.policyDirectives("default-src 'self'")))
+          .build();
+    }
+  }
+
+  @Import({ObservedApp.class, Secured.class})
+  static class SecuredApp {}
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void theButtonsWorkBehindALoginWithCsrfOn(boolean spa) {
+    try (var app =
+        Apps.startWith(
+            "security",
+            SecuredApp.class,
+            SERVLET,
+            EXPOSED,
+            ControlEndpointTest.OPEN,
+            "spring.security.user.password=pw",
+            "spa=" + spa)) {
+      browser.open(Apps.uri(app, PAGE));
+      browser.click("#username");
+      browser.press("user", Keys.TAB, "pw", Keys.ENTER);
+      browser.awaitText("#jobs", "sweep");
+      Job sweep = scheduler(app).findJob(SWEEP).orElseThrow();
+
+      browser.click("[aria-label='Pause: " + SWEEP + "']");
+      browser.awaitText("#jobs tr:last-child", "Paused", "Resume");
+      browser.press(Keys.TAB, Keys.SPACE);
+      browser.awaitText("#outcome", "Asked for a run");
+      app.getBean(ManualTime.class).advance(Duration.ZERO);
+      browser.pressWith(Keys.SHIFT, Keys.TAB);
+      browser.press(Keys.ENTER);
+      browser.awaitText("#jobs tr:last-child", "Scheduled", "Succeeded");
+      assertThat(sweep.status())
+          .extracting(JobStatus::paused, JobStatus::runs)
+          .containsExactly(false, 1L);
+
+      browser.forgetCookies();
+      browser.awaitText("#app-reason", "You are not logged in.");
+    }
+  }
+
+  private static void open(ApplicationContext app) {
+    browser.open(Apps.uri(app, PAGE));
+    browser.awaitText("#totals", "pending");
+  }
+
+  private static void photograph() throws IOException {
+    for (String scheme : List.of("light", "dark")) {
+      browser.prefer(scheme);
+      for (int width : List.of(1280, 390)) {
+        browser.resize(width, 900);
+        browser.resize(width, (int) browser.number("document.documentElement.scrollHeight"));
+        browser.screenshot("page-" + scheme + "-" + width);
+      }
+    }
+  }
+
+  /** Each refresh adds a point to the plot. */
+  private static void awaitRefreshes(int count) {
+    int before = pointsOf("#pending-plot .series").size();
+    browser.eventually(
+        () ->
+            assertThat(pointsOf("#pending-plot .series"))
+                .hasSizeGreaterThanOrEqualTo(before + count));
+  }
+
+  /** Such as "M64.0,6.0h0" where a line starts, and "L70.5,6.0" where it goes on. */
+  private static List<String> pointsOf(String series) {
+    return List.of(browser.find(series).getDomAttribute("d").split("(?=[ML])", -1));
+  }
+
+  private static List<Double> startsOfLines(String series) {
+    return pointsOf(series).stream()
+        .filter(point -> point.startsWith("M"))
+        .map(point -> Double.valueOf(point.substring(1, point.indexOf(','))))
+        .toList();
+  }
+
+  private static String chosenAfter(CharSequence... keys) {
+    Stream.of(keys).forEach(browser::press);
+    return browser.find("#wheel").getDomAttribute("aria-activedescendant");
+  }
+
+  private static TimeWheelScheduler scheduler(ApplicationContext app) {
+    return app.getBean("taskScheduler", TimeWheelScheduler.class);
   }
 }

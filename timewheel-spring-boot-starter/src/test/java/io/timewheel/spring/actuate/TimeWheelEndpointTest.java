@@ -53,7 +53,7 @@ class TimeWheelEndpointTest {
     try (var app = ObservedApp.startWith("security", stack, "spring.security.user.password=pw")) {
       String login =
           "Basic " + java.util.Base64.getEncoder().encodeToString("user:pw".getBytes(UTF_8));
-      for (String path : List.of("", "/ui", "/taskScheduler/near/8")) {
+      for (String path : List.of("", "/ui", "/ui.js", "/taskScheduler/near/8")) {
         assertThat(Apps.get(app, "/actuator/timewheel" + path).statusCode()).isEqualTo(401);
         assertThat(Apps.get(app, "/actuator/timewheel" + path, "Authorization", login).statusCode())
             .isEqualTo(200);
@@ -218,5 +218,12 @@ class TimeWheelEndpointTest {
     HttpResponse<String> page = Apps.get(app, base + "/timewheel/ui", "Accept", "text/html");
     assertThat(page.headers().firstValue("Content-Type")).contains("text/html;charset=UTF-8");
     assertThat(page.body()).contains("<title>Timewheel</title>", "▼");
+    assertThat(Apps.get(app, base + "/timewheel/ui.css").headers().firstValue("Content-Type"))
+        .contains("text/css;charset=UTF-8");
+    assertThat(Apps.get(app, base + "/timewheel/ui-jobs.js").headers().firstValue("Content-Type"))
+        .contains("text/javascript;charset=UTF-8");
+    for (String unknown : List.of("ui-none.js", "TimeWheelEndpoint.class")) {
+      assertThat(Apps.get(app, base + "/timewheel/" + unknown).statusCode()).isEqualTo(404);
+    }
   }
 }

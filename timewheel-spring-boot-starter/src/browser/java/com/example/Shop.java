@@ -1,0 +1,88 @@
+package com.example;
+
+import static java.util.concurrent.TimeUnit.HOURS;
+
+import io.timewheel.KeyedTimers;
+import io.timewheel.ManualTime;
+import io.timewheel.spring.JobOptions;
+import io.timewheel.spring.TimeWheelScheduler;
+import io.timewheel.spring.test.EnableManualTime;
+import java.net.ConnectException;
+import java.time.Duration;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import org.springframework.scheduling.annotation.EnableScheduling;
+import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.web.client.ResourceAccessException;
+
+/** A small application on a bad morning: one job fails, and another hangs on the only worker. */
+@EnableScheduling
+@EnableManualTime(start = "2027-03-01T08:00:00Z")
+public class Shop {
+  private final ManualTime time;
+  private final TimeWheelScheduler scheduler;
+  private final CompletableFuture<Void> supplierHangs = new CompletableFuture<>();
+  private final CompletableFuture<Void> supplierAnswers = new CompletableFuture<>();
+
+  Shop(ManualTime time, TimeWheelScheduler scheduler) {
+    this.time = time;
+    this.scheduler = scheduler;
+    scheduler.setErrorHandler(failure -> {});
+  }
+
+  /** Lives through the morning on another thread, until the stock has been stuck for minutes. */
+  public CompletableFuture<Void> haveABadMorning() {
+    scheduler.findJob("com.example.Shop.sendNewsletter").orElseThrow().pause();
+    KeyedTimers<Integer> carts = scheduler.keyed("carts", cart -> {});
+    Random random = new Random(1);
+    for (int cart = 0; cart < 2000; cart++) {
+      double seconds = 7200 + Math.exp(4 + 9 * random.nextDouble());
+      carts.schedule(cart, Duration.ofMillis((long) (seconds * 1000)));
+    }
+    CompletableFuture<Void> morning =
+        CompletableFuture.runAsync(
+            () -> time.advance(Duration.ofMinutes(121)), task -> new Thread(task).start());
+    supplierHangs.join();
+    time.stall(Duration.ofSeconds(200));
+    return morning;
+  }
+
+  public void letTheSupplierAnswer() {
+    supplierAnswers.complete(null);
+  }
+
+  @Scheduled(fixedRateString = "15m")
+  void syncStock() {
+    time.stall(Duration.ofMillis(2300));
+    if (time.nanoTime() > HOURS.toNanos(2)) {
+      supplierHangs.complete(null);
+      supplierAnswers.join();
+    }
+  }
+
+  @Scheduled(cron = "0 5/30 * * * *")
+  @JobOptions(timeout = "30s")
+  void fetchRates() {
+    time.stall(Duration.ofMillis(140));
+    if (time.nanoTime() > HOURS.toNanos(1)) {
+      throw new ResourceAccessException("The bank is down", new ConnectException());
+    }
+  }
+
+  @Scheduled(fixedDelayString = "1m")
+  void sendMail() {
+    time.stall(Duration.ofMillis(35));
+  }
+
+  @Scheduled(cron = "0 10 * * * *")
+  void rebuildIndex() {
+    time.stall(Duration.ofSeconds(8));
+  }
+
+  @Scheduled(cron = "0 0 9 * * MON")
+  void sendNewsletter() {}
+
+  @Scheduled(cron = "0 0 3 * * *")
+  @JobOptions(jitter = "10m")
+  void deleteOldOrders() {}
+}
