@@ -28,11 +28,11 @@ final class JobRun {
 
   /** Runs the task. A failure has been through the error handler, and is thrown to be counted. */
   void perform(Runnable task) {
-    RunTimeout timeout =
-        settings.timeout() == null
-            ? null
-            : RunTimeout.start(settings.name(), settings.timeout(), host);
+    RunTimeout timeout = null;
     try {
+      if (settings.timeout() != null) {
+        timeout = RunTimeout.start(settings.name(), settings.timeout(), host);
+      }
       task.run();
     } catch (Throwable failure) {
       error = ExecutorViews.unwrap(failure).getClass().getName();

@@ -38,11 +38,17 @@ final class ScheduledMethods implements RuntimeHintsRegistrar {
   private static final @Nullable Class<?> TRACKING_CLASS =
       TRACKED_TASK == null ? null : TRACKED_TASK.getDeclaringClass();
 
+  /** Without this library, the fields of the reactive wrapper cannot even be listed. */
+  private static final boolean HAS_REACTIVE_STREAMS =
+      ClassUtils.isPresent("org.reactivestreams.Publisher", TaskScheduler.class.getClassLoader());
+
   /** Supplies an object that knows the method. */
-  private static final @Nullable Field REACTIVE_CONTEXT = fieldOf(REACTIVE, "contextSupplier");
+  private static final @Nullable Field REACTIVE_CONTEXT =
+      !HAS_REACTIVE_STREAMS ? null : fieldOf(REACTIVE, "contextSupplier");
 
   /** Spring keeps one such list for each bean, so it tells the beans of one class apart. */
-  private static final @Nullable Field REACTIVE_SUBSCRIPTIONS = fieldOf(REACTIVE, List.class);
+  private static final @Nullable Field REACTIVE_SUBSCRIPTIONS =
+      !HAS_REACTIVE_STREAMS ? null : fieldOf(REACTIVE, List.class);
 
   ScheduledMethods() {}
 
