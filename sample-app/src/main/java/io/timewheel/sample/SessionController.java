@@ -33,12 +33,18 @@ class SessionController {
   @PostMapping
   @ResponseStatus(HttpStatus.CREATED)
   Session open() {
-    return arm(UUID.randomUUID());
+    UUID id = UUID.randomUUID();
+    timeouts.schedule(id, IDLE);
+    return new Session(id, IDLE);
   }
 
+  /** Checks and postpones in one step, so that a session that has just ended stays ended. */
   @PostMapping("/{id}/touch")
   Session touch(@PathVariable UUID id) {
-    return arm(find(id).id());
+    if (!timeouts.scheduleIfPresent(id, IDLE)) {
+      throw noSession(id);
+    }
+    return new Session(id, IDLE);
   }
 
   @GetMapping("/{id}")
@@ -46,12 +52,10 @@ class SessionController {
     return timeouts
         .remaining(id)
         .map(left -> new Session(id, left))
-        .orElseThrow(
-            () -> new ResponseStatusException(HttpStatus.NOT_FOUND, "There is no session " + id));
+        .orElseThrow(() -> noSession(id));
   }
 
-  private Session arm(UUID id) {
-    timeouts.schedule(id, IDLE);
-    return new Session(id, IDLE);
+  private static ResponseStatusException noSession(UUID id) {
+    return new ResponseStatusException(HttpStatus.NOT_FOUND, "There is no session " + id);
   }
 }

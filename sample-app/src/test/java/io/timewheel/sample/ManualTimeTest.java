@@ -31,6 +31,7 @@ class ManualTimeTest {
     assertThat(sessions.find(id).endsIn()).isEqualTo(Duration.ofMinutes(1));
     time.advance(Duration.ofMinutes(1));
     assertThatThrownBy(() -> sessions.touch(id)).hasMessageContaining("no session");
+    assertThatThrownBy(() -> sessions.find(id)).hasMessageContaining("no session");
   }
 
   @Test
