@@ -43,6 +43,7 @@ public class Shop {
         CompletableFuture.runAsync(
             () -> time.advance(Duration.ofMinutes(121)), task -> new Thread(task).start());
     supplierHangs.join();
+    scheduler.execute(() -> {});
     time.stall(Duration.ofSeconds(200));
     return morning;
   }

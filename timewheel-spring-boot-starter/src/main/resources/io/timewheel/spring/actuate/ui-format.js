@@ -16,8 +16,9 @@ export function duration(millis) {
 /** An age that counts up in whole seconds: "8 s", "1 min 25 s". */
 export function age(millis) {
   const seconds = Math.max(0, Math.round(millis / 1000));
-  if (seconds >= 3600) return duration(millis);
-  return seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+  if (seconds < 60) return `${seconds} s`;
+  if (seconds >= 3600 || seconds % 60 === 0) return duration(seconds * 1000);
+  return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }
 
 /** "in 4 min" or "12 s ago", from two ISO-8601 times. */

@@ -61,7 +61,7 @@ function jobRow(name, act) {
   const run = html("button", {"aria-label": `Run now: ${name}`}, "Run now");
   run.onclick = () => act({action: "run", job: name}, `Asked for a run of ${name}.`);
   const element = html("tr", {},
-      html("th", {scope: "row"}, html("span", {class: "package"}, packageName), shortName, schedule),
+      html("th", {scope: "row"}, html("span", {class: "package"}, packageName), html("wbr"), shortName, schedule),
       state.cell, nextRun.cell, lastRun.cell, runs, failures,
       html("td", {class: "actions"}, toggle, run));
 
@@ -72,6 +72,7 @@ function jobRow(name, act) {
     state.set(label, stateDetail(job, now));
     nextRun.set(...(job.nextRun ? [relative(job.nextRun, now), localTime(job.nextRun)] : ["–", ""]));
     lastRun.set(...lastRunLines(job.lastRun, now));
+    setAttributes(lastRun.cell, {title: job.lastRun?.error ?? ""});
     setText(runs, number(job.runs));
     setText(failures, number(job.failures));
     const [verb, action, done] = job.paused ? ["Resume", "resume", "Resumed"] : ["Pause", "pause", "Paused"];
@@ -93,10 +94,11 @@ function stateDetail(job, now) {
 
 function lastRunLines(run, now) {
   if (!run) return ["–", ""];
-  const figures = `took ${duration(run.durationMillis)}, ${duration(run.latenessMillis)} late`;
+  const errorClass = run.error?.replace(/^.*\./, "");
   return [
     `${OUTCOMES[run.outcome]} ${relative(run.started, now)}`,
-    run.error ? `${run.error}, ${figures}` : figures,
+    [errorClass, `took ${duration(run.durationMillis)}, ${duration(run.latenessMillis)} late`]
+        .filter(Boolean).join("\n"),
   ];
 }
 

@@ -27,6 +27,6 @@ export function showTotals(report) {
   ]);
   const {count, p99Millis, p50Millis} = report.lateness;
   setText(byId("lateness"), count === 0
-      ? "No samples: nothing has started in the last minute"
+      ? "No samples: nothing has started lately"
       : `p99 ${number(p99Millis)} (solid), median ${number(p50Millis)} (dashed)`);
 }
