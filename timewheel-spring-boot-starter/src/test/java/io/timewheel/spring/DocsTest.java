@@ -51,10 +51,7 @@ class DocsTest {
   @TempDir Path directory;
 
   static List<Arguments> snippets() throws IOException {
-    Path root = Path.of("").toAbsolutePath();
-    while (!Files.exists(root.resolve("docs"))) {
-      root = root.getParent();
-    }
+    Path root = Docs.root();
     List<Path> pages = new ArrayList<>(List.of(root.resolve("README.md")));
     try (Stream<Path> files = Files.list(root.resolve("docs"))) {
       files.filter(file -> file.toString().endsWith(".md")).sorted().forEach(pages::add);
