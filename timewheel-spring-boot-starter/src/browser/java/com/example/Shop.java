@@ -6,9 +6,12 @@ import io.timewheel.KeyedTimers;
 import io.timewheel.ManualTime;
 import io.timewheel.spring.JobOptions;
 import io.timewheel.spring.TimeWheelScheduler;
+import io.timewheel.spring.durable.DurableHandler;
+import io.timewheel.spring.durable.DurableTimers;
 import io.timewheel.spring.test.EnableManualTime;
 import java.net.ConnectException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import org.springframework.scheduling.annotation.EnableScheduling;
@@ -31,7 +34,11 @@ public class Shop {
   }
 
   /** Lives through the morning on another thread, until the stock has been stuck for minutes. */
-  public CompletableFuture<Void> haveABadMorning() {
+  public CompletableFuture<Void> haveABadMorning(DurableTimers timers) {
+    Instant nextMonth = time.clock().instant().plus(Duration.ofDays(30));
+    for (int trial = 0; trial < 128; trial++) {
+      timers.schedule("trial-ends", "trial-" + trial, nextMonth, null);
+    }
     scheduler.findJob("com.example.Shop.sendNewsletter").orElseThrow().pause();
     KeyedTimers<Integer> carts = scheduler.keyed("carts", cart -> {});
     Random random = new Random(1);
@@ -51,6 +58,9 @@ public class Shop {
   public void letTheSupplierAnswer() {
     supplierAnswers.complete(null);
   }
+
+  @DurableHandler("trial-ends")
+  void endTrial(String key) {}
 
   @Scheduled(fixedRateString = "15m")
   void syncStock() {

@@ -9,6 +9,7 @@ import io.timewheel.spring.Apps;
 import io.timewheel.spring.Job;
 import io.timewheel.spring.JobStatus;
 import io.timewheel.spring.TimeWheelScheduler;
+import io.timewheel.spring.durable.DurableTimers;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -106,9 +107,16 @@ class PageInChromium {
 
   @Test
   void leadsWithTheJobsThatNeedAttention() throws IOException {
-    try (var app = Apps.start(Shop.class, SERVLET, EXPOSED, ControlEndpointTest.OPEN)) {
+    try (var app =
+        Apps.startWith(
+            "datasource",
+            Shop.class,
+            SERVLET,
+            EXPOSED,
+            ControlEndpointTest.OPEN,
+            "timewheel.durable.initialize-schema=always")) {
       Shop shop = app.getBean(Shop.class);
-      CompletableFuture<Void> morning = shop.haveABadMorning();
+      CompletableFuture<Void> morning = shop.haveABadMorning(app.getBean(DurableTimers.class));
       try {
         open(app);
         assertThat(browser.findAll("#jobs .state"))
@@ -275,6 +283,30 @@ class PageInChromium {
       scheduler(app).findJob("tenant #499").orElseThrow().cancel();
       browser.press(Keys.TAB, Keys.ENTER);
       browser.awaitText("#outcome", "Could not pause tenant #499. Unknown job 'tenant #499'.");
+    }
+  }
+
+  @Test
+  void listsDurableTimersRetriesThemAndSaysWhenTheyCannotBeRead() throws IOException {
+    try (var app = RemindersApp.start()) {
+      browser.resize(1280, 500);
+      open(app);
+      browser.awaitText(
+          "#durable-names", "reminder Failing 0 0 2 Retry parked\ninvoice Overdue 1 1 0");
+
+      RemindersApp.renameTable(app, "timewheel_timers", "gone");
+      browser.awaitText("#durable-notice", "cannot be read", "The counts are");
+      assertThat(browser.find("#durable").getCssValue("opacity")).isEqualTo("0.5");
+      assertThat(browser.text("#durable-names")).contains("reminder");
+      browser.screenshot("page-unreadable");
+      browser.script("scrollTo(0, 10000)");
+      assertThat(browser.isInView("#durable-notice")).isTrue();
+
+      RemindersApp.renameTable(app, "gone", "timewheel_timers");
+      browser.eventually(() -> assertThat(browser.text("#notices")).isEmpty());
+      app.getBean(RemindersApp.class).mailIsUp = true;
+      browser.click("[aria-label='Retry parked: reminder']");
+      browser.awaitText("#durable-names", "reminder On time 0 0 0");
     }
   }
 

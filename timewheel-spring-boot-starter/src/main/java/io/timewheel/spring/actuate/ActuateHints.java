@@ -15,6 +15,7 @@ final class ActuateHints implements RuntimeHintsRegistrar {
             hints.reflection(),
             ErrorReply.class,
             ControlWebExtension.Csrf.class,
-            TimeWheelControlEndpoint.JobReply.class);
+            TimeWheelControlEndpoint.JobReply.class,
+            TimeWheelControlEndpoint.RetryReply.class);
   }
 }

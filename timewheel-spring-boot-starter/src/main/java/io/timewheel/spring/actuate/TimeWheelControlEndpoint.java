@@ -35,10 +35,12 @@ public class TimeWheelControlEndpoint {
       @Nullable String timers) {}
 
   private final JobControl jobs;
+  private final DurableControl durable;
 
   /** Creates an endpoint for the schedulers and durable timers among these beans. */
   public TimeWheelControlEndpoint(ListableBeanFactory beans) {
     this.jobs = new JobControl(beans);
+    this.durable = new DurableControl(beans);
   }
 
   /**
@@ -60,7 +62,7 @@ public class TimeWheelControlEndpoint {
   /** Takes the action and logs it, also if it is refused. */
   OperationResponseBody act(Request request, String caller) {
     try {
-      return steerJob(request, caller);
+      return "retry".equals(request.action()) ? retry(request, caller) : steerJob(request, caller);
     } catch (ControlRefusal refusal) {
       logger.warn(
           line("Refused a request " + caller + ": " + refusal.getMessage()), refusal.getCause());
@@ -84,6 +86,14 @@ public class TimeWheelControlEndpoint {
     return new JobReply(target.schedulerName(), report);
   }
 
+  private RetryReply retry(Request request, String caller) {
+    String name = required("timers", request.timers());
+    int retried = durable.retry(name);
+    logger.info(
+        line("Asked %s to retry the %d parked timer(s) of '%s'".formatted(caller, retried, name)));
+    return new RetryReply(name, retried);
+  }
+
   private static String required(String field, @Nullable String value) {
     if (value == null || value.isBlank()) {
       throw ControlRefusal.badRequest("This action needs a name in '" + field + "'");
@@ -98,4 +108,7 @@ public class TimeWheelControlEndpoint {
 
   /** The job as it is after the action. */
   public record JobReply(String scheduler, JobReport job) implements OperationResponseBody {}
+
+  /** How many parked timers of the name are due again. */
+  public record RetryReply(String timers, int retried) implements OperationResponseBody {}
 }

@@ -10,6 +10,7 @@ import io.timewheel.ManualTime;
 import io.timewheel.spring.Apps;
 import io.timewheel.spring.Docs;
 import io.timewheel.spring.TimeWheelScheduler;
+import io.timewheel.spring.durable.DurableTimers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -72,6 +73,22 @@ class AlertRulesTest {
       assertThatThrownBy(() -> app.getBean(ManualTime.class).advance(Duration.ZERO))
           .isInstanceOf(NumberFormatException.class);
       assertThat(firing(app)).containsExactly("TimewheelFailing", "TimewheelRefusing");
+    }
+  }
+
+  @Test
+  void parkedAndOverdueDurableTimersAlertUntilTheyAreDealtWith() {
+    try (var app = RemindersApp.start()) {
+      await()
+          .untilAsserted(
+              () ->
+                  assertThat(firing(app))
+                      .containsExactly("DurableTimersOverdue", "DurableTimersParked"));
+      DurableTimers timers = app.getBean(DurableTimers.class);
+      app.getBean(RemindersApp.class).mailIsUp = true;
+      timers.retryAll("reminder");
+      timers.cancel("invoice", "secret-3");
+      await().untilAsserted(() -> assertThat(firing(app)).isEmpty());
     }
   }
 

@@ -3,6 +3,7 @@ package io.timewheel.spring.actuate;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.jayway.jsonpath.DocumentContext;
 import com.jayway.jsonpath.JsonPath;
@@ -10,6 +11,7 @@ import io.timewheel.ManualTime;
 import io.timewheel.spring.Apps;
 import io.timewheel.spring.Job;
 import io.timewheel.spring.TimeWheelScheduler;
+import io.timewheel.spring.durable.DurableTimers;
 import java.net.CookieManager;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -111,6 +113,25 @@ class ControlEndpointTest {
   }
 
   @Test
+  void retriesTheParkedTimersOfAName(CapturedOutput log) throws Exception {
+    try (var app = RemindersApp.start()) {
+      app.getBean(RemindersApp.class).mailIsUp = true;
+      assertThat(post(app, retry("reminder")).body())
+          .isEqualTo("{\"timers\":\"reminder\",\"retried\":2}");
+      await().until(() -> !app.getBean(DurableTimers.class).countsByName().containsKey("reminder"));
+      assertThat(log).contains("Asked over HTTP to retry the 2 parked timer(s) of 'reminder'");
+      for (String noneParked : List.of("reminder", "invoice")) {
+        assertThat(post(app, retry(noneParked)).body()).contains("\"retried\":0");
+      }
+      checkRefusal(post(app, retry("nobody")), 404, "Unknown timers 'nobody'");
+      checkRefusal(post(app, retry("no name")), 404, "Unknown timers 'no name'");
+      checkRefusal(post(app, retry("")), 400, "'timers'");
+      RemindersApp.renameTable(app, "timewheel_timers", "gone");
+      checkRefusal(post(app, retry("reminder")), 500, "The action failed with ");
+    }
+  }
+
+  @Test
   void aJobDoesNotInheritTheCallersContext() {
     try (var app = ObservedApp.start("none")) {
       ThreadLocal<String> login = new InheritableThreadLocal<>();
@@ -181,6 +202,7 @@ class ControlEndpointTest {
   private void checkRefusals(ApplicationContext app) throws Exception {
     checkRefusal(post(app, order("pause", "forged\\nline")), 404, "Unknown job 'forged\nline'");
     checkRefusal(post(app, order("stop", SWEEP)), 400, "but is 'stop'");
+    checkRefusal(post(app, retry("reminder")), 404, "durable timers are not set up");
     checkRefusal(post(app, "{}"), 400, "but is missing");
     checkRefusal(post(app, "{\"action\": \"run\"}"), 400, "'job'");
     checkRefusal(post(app, order("run", SWEEP, "third")), 404, "Unknown scheduler 'third'");
@@ -214,6 +236,10 @@ class ControlEndpointTest {
   private static String order(String action, String job, String scheduler) {
     return "{\"action\": \"%s\", \"job\": \"%s\", \"scheduler\": \"%s\"}"
         .formatted(action, job, scheduler);
+  }
+
+  private static String retry(String timers) {
+    return "{\"action\": \"retry\", \"timers\": \"%s\"}".formatted(timers);
   }
 
   private static Job sweep(ApplicationContext app) {
