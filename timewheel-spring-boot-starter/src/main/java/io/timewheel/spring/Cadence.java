@@ -3,7 +3,6 @@ package io.timewheel.spring;
 import io.timewheel.Timetable;
 import io.timewheel.WheelScheduledExecutor;
 import java.time.Clock;
-import java.time.Instant;
 import java.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +27,9 @@ interface Cadence {
   @Nullable ScheduledFuture<?> start(
       WheelScheduledExecutor executor, Runnable task, JitteredTimes times);
 
-  /** When the pending or current run of a series that this has started is due. */
-  @Nullable Instant dueTime(ScheduledFuture<?> series, JitteredTimes times);
+  /** False if the executor works out the series' times itself, after the first. */
+  boolean asksForEachTime(JitteredTimes times);
+
+  /** Whether the two are known to state the same rule. */
+  boolean isSameRuleAs(Cadence other);
 }

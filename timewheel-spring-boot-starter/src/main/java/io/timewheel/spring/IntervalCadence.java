@@ -23,6 +23,7 @@ final class IntervalCadence implements Cadence, Timetable {
 
   private final Kind kind;
   private final JobHost host;
+  private final long initialNanos;
   private final Instant first;
   private final Duration period;
   private final String description;
@@ -34,6 +35,7 @@ final class IntervalCadence implements Cadence, Timetable {
         () -> "The period or delay must be positive, but is " + period);
     this.kind = kind;
     this.host = host;
+    this.initialNanos = initialNanos;
     this.first = host.steadyClock().instant().plusNanos(Math.max(0, initialNanos));
     this.period = Duration.ofNanos(NANOSECONDS.convert(period)); // At most 292 years.
     this.description =
@@ -74,27 +76,31 @@ final class IntervalCadence implements Cadence, Timetable {
     return kind != Kind.ONCE;
   }
 
-  /** Without jitter the executor works out the times itself, just as for an anonymous series. */
+  /** A rate or delay without jitter is the same series to the executor as an anonymous one. */
+  @Override
+  public boolean asksForEachTime(JitteredTimes times) {
+    return kind == Kind.ONCE || times.hasJitter();
+  }
+
   @Override
   public @Nullable ScheduledFuture<?> start(
       WheelScheduledExecutor executor, Runnable task, JitteredTimes times) {
     Instant due = times.first();
-    if (due == null || times.hasJitter()) {
+    if (due == null || asksForEachTime(times)) {
       return executor.schedule(task, times, clock(), false);
     }
     long delayNanos = WheelScheduledExecutor.nanosBetween(clock().instant(), due);
-    return switch (kind) {
-      case RATE -> executor.scheduleAtFixedRate(task, delayNanos, period.toNanos(), NANOSECONDS);
-      case DELAY ->
-          executor.scheduleWithFixedDelay(task, delayNanos, period.toNanos(), NANOSECONDS);
-      case ONCE -> executor.schedule(task, delayNanos, NANOSECONDS);
-    };
+    return kind == Kind.RATE
+        ? executor.scheduleAtFixedRate(task, delayNanos, period.toNanos(), NANOSECONDS)
+        : executor.scheduleWithFixedDelay(task, delayNanos, period.toNanos(), NANOSECONDS);
   }
 
   @Override
-  public Instant dueTime(ScheduledFuture<?> series, JitteredTimes times) {
-    long delayNanos = series.getDelay(NANOSECONDS); // Read first, so the error is never early.
-    return clock().instant().plusNanos(delayNanos);
+  public boolean isSameRuleAs(Cadence other) {
+    return other instanceof IntervalCadence that
+        && kind == that.kind
+        && period.equals(that.period)
+        && initialNanos == that.initialNanos;
   }
 
   @Override

@@ -1,6 +1,8 @@
 package io.timewheel.spring;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.timewheel.Timetable;
 import io.timewheel.WheelScheduledExecutor;
@@ -17,12 +19,17 @@ import org.jspecify.annotations.Nullable;
 final class JitteredTimes implements Timetable {
   private record Time(Instant planned, Instant due) {}
 
+  private static final long SOONEST_RETRY_NANOS = MILLISECONDS.toNanos(5);
+  private static final long LATEST_RETRY_NANOS = SECONDS.toNanos(1);
+
   private final Cadence cadence;
   private final Timetable timetable;
   private final Duration jitter;
 
   /** Of the pending or current run. Null once there are no more. */
   private volatile @Nullable Time time;
+
+  private volatile boolean triesAgain;
 
   private JitteredTimes(Cadence cadence, Duration jitter) {
     this.cadence = cadence;
@@ -44,13 +51,20 @@ final class JitteredTimes implements Timetable {
     return copy;
   }
 
-  /** If the pending time has passed, goes on as though a run had been due and had ended now. */
-  void skipMissed() {
+  /** A copy which, if the pending time has passed, goes on as though a run had just been made. */
+  JitteredTimes withoutMissed() {
+    JitteredTimes copy = stoppedAt(first());
+    Instant due = copy.first();
     Instant now = cadence.clock().instant();
-    Time pending = time;
-    if (pending != null && !pending.due.isAfter(now)) {
-      plan(timetable.next(now, now, now));
+    if (due != null && !due.isAfter(now)) {
+      copy.plan(copy.timetable.next(now, now, now));
     }
+    return copy;
+  }
+
+  /** Called in place of a run that has to wait. The series then comes back for the same time. */
+  void tryAgain() {
+    triesAgain = true;
   }
 
   boolean hasJitter() {
@@ -67,6 +81,12 @@ final class JitteredTimes implements Timetable {
   @Override
   public @Nullable Instant next(Instant scheduled, Instant started, Instant finished) {
     Time last = requireNonNull(time);
+    if (triesAgain) {
+      triesAgain = false;
+      long tenthOfWait = WheelScheduledExecutor.nanosBetween(last.due, finished) / 10;
+      return finished.plusNanos(
+          Math.max(SOONEST_RETRY_NANOS, Math.min(tenthOfWait, LATEST_RETRY_NANOS)));
+    }
     // A cron would skip a time that only the jitter has made the run reach.
     Duration shift =
         cadence.hasFixedTimes() ? Duration.between(last.planned, last.due) : Duration.ZERO;

@@ -22,7 +22,8 @@ public interface Job {
   void pause();
 
   /**
-   * Goes on from the next time that is still ahead. Runs missed in the pause are not made up.
+   * Goes on from the next time that is still ahead. Runs missed in the pause are not made up. It
+   * also restarts a schedule that {@linkplain JobStatus#scheduleError an error} has ended.
    *
    * @throws TaskRejectedException if the scheduler is shut down or at its limit
    */
@@ -37,7 +38,7 @@ public interface Job {
   void runNow();
 
   /**
-   * Replaces the schedule. The counts and a pause stay as they are.
+   * Replaces the schedule. The counts, a pause and a run that is already due stay as they are.
    *
    * @throws TaskRejectedException if the scheduler is shut down or at its limit
    */

@@ -8,7 +8,10 @@ import org.jspecify.annotations.Nullable;
 final class JobRun {
   private static final Duration NEVER_STUCK_WITHIN = Duration.ofSeconds(10);
 
+  final JobSchedule schedule;
+  final Thread worker = Thread.currentThread();
   final Instant started;
+  private final Runnable task;
   private final JobSettings settings;
   private final JobHost host;
   private final Instant steadyStart;
@@ -18,16 +21,18 @@ final class JobRun {
   private @Nullable String error;
   private boolean timedOut;
 
-  JobRun(JobSettings settings, JobHost host, long lateNanos) {
+  JobRun(JobSchedule schedule, JobSettings settings, JobHost host) {
+    this.schedule = schedule;
+    this.task = schedule.task;
     this.settings = settings;
     this.host = host;
     this.started = host.wallClock().instant();
     this.steadyStart = host.steadyClock().instant();
-    this.lateness = Duration.ofNanos(Math.max(0, lateNanos));
+    this.lateness = schedule.lateness();
   }
 
   /** Runs the task. A failure has been through the error handler, and is thrown to be counted. */
-  void perform(Runnable task) {
+  void perform() {
     RunTimeout timeout = null;
     try {
       if (settings.timeout() != null) {

@@ -2,57 +2,59 @@ package io.timewheel.spring;
 
 import io.timewheel.WheelScheduledExecutor;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.concurrent.Future;
-import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
+import java.util.Set;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes the runs of one job, one at a time, and keeps their history.
+ * Makes the runs of one job, one at a time, and keeps their history. Besides its schedules, a job
+ * can have one <i>extra</i> run, which is a schedule with a single time.
  *
- * <p>Besides those of its schedules, a job can have one <i>extra</i> run: one that was asked for,
- * or a scheduled one that came due during another. It never holds a worker while it waits. Instead
- * the run in progress hands it to the executor when it ends.
+ * <p>A series that comes due during another's run holds no worker. It stays on the wheel and tries
+ * again shortly, so the limit cannot refuse it and its trigger learns the run's true times. If yet
+ * another run begins meanwhile, that one stands for it, so nothing waits for ever. A plain rate or
+ * delay cannot be told to try again: the rate gets an extra run, and the delay starts anew.
  *
- * <p>It shares its job's lock, which is never held during a run. Reading takes no lock.
+ * <p>Changes are made under the job's lock, which is not held during a run. Reading needs none.
  */
 final class JobRunner {
   private static final Log logger = LogFactory.getLog(Job.class);
 
-  private static final class Extra {
-    /** On the steady clock. */
-    final Instant due;
-
-    /** A run that was asked for survives a pause and a new schedule. */
-    boolean askedFor;
-
-    /** Once it has had to wait for a run, whichever run starts next stands for it. */
-    boolean heldBack;
-
-    /** Null while it waits for the run in progress. */
-    volatile @Nullable Future<?> submitted;
-
-    Extra(Instant due) {
-      this.due = due;
-    }
-  }
-
   private final Object lock;
   private final JobSettings settings;
   private final JobHost host;
-  private final Supplier<Runnable> task;
+  private final Set<String> runningNames;
+  private final Consumer<JobSchedule> afterRun;
+
   private volatile JobHistory history = JobHistory.EMPTY;
   private volatile @Nullable JobRun running;
-  private volatile @Nullable Extra extra;
+  private volatile @Nullable JobSchedule extra;
 
-  JobRunner(Object lock, JobSettings settings, JobHost host, Supplier<Runnable> task) {
+  /** A run that was asked for survives a pause. One that is owed to a schedule does not. */
+  private boolean extraWasAskedFor;
+
+  private long runsBegun;
+
+  /**
+   * Creates the runner of a job.
+   *
+   * @param runningNames shared by all jobs, so that one that is cancelled and made again waits too
+   * @param afterRun called under the lock with the schedule whose run has ended
+   */
+  JobRunner(
+      Object lock,
+      JobSettings settings,
+      JobHost host,
+      Set<String> runningNames,
+      Consumer<JobSchedule> afterRun) {
     this.lock = lock;
     this.settings = settings;
     this.host = host;
-    this.task = task;
+    this.runningNames = runningNames;
+    this.afterRun = afterRun;
   }
 
   JobHistory history() {
@@ -63,115 +65,113 @@ final class JobRunner {
     return running;
   }
 
-  /** How long the extra run has been due, or null if there is none. */
-  @Nullable Duration extraRunWait() {
-    Extra waiting = liveExtra();
-    return waiting == null ? null : Duration.between(waiting.due, host.steadyClock().instant());
+  boolean isRunning(JobSchedule schedule) {
+    JobRun run = running;
+    return run != null && run.schedule == schedule;
   }
 
-  /** Called on a worker when a series is due. {@code isWanted} is asked under the lock. */
-  void runScheduled(JobSchedule schedule, BooleanSupplier isWanted) {
-    JobRun run;
-    synchronized (lock) {
-      if (!isWanted.getAsBoolean()) {
-        return;
-      }
-      long lateNanos = -schedule.delayNanos();
-      Extra waiting = liveExtra();
-      if (running != null) {
-        if (waiting == null) {
-          holdBack(new Extra(host.steadyClock().instant().minusNanos(lateNanos)));
-        }
-        return;
-      }
-      if (waiting != null && waiting.heldBack) {
-        dropExtra(); // Or else a series that is always behind would keep it waiting for ever.
-      }
-      run = begin(lateNanos);
+  /** The extra run, unless the executor has given it up, say because its decorator threw. */
+  @Nullable JobSchedule extra() {
+    JobSchedule waiting = extra;
+    return waiting == null || waiting.dueTime() == null ? null : waiting;
+  }
+
+  /** Puts a schedule on the wheel. */
+  void start(JobSchedule schedule, JitteredTimes times) {
+    schedule.start(
+        host.executors().series,
+        times,
+        new JobTask(settings.name(), starter -> onDue(schedule, starter)));
+  }
+
+  void addAskedRun(SeriesTasks.Wrapped task) {
+    addExtra(task);
+    extraWasAskedFor = true;
+  }
+
+  /** Makes up for a scheduled run that was due, and that its series cannot make. */
+  void addOwedRun(SeriesTasks.Wrapped task) {
+    try {
+      addExtra(task);
+    } catch (RejectedExecutionException refusal) {
+      logger.warn("Skipped a run of the job '" + settings.name() + "'", refusal);
     }
-    perform(run, schedule.task);
   }
 
-  /** Called under the lock. */
-  void askForRun() {
-    Extra wanted = liveExtra();
-    if (wanted == null) {
-      wanted = new Extra(host.steadyClock().instant());
-      if (running == null) {
-        submit(wanted);
-      } else {
-        holdBack(wanted);
-      }
-    }
-    wanted.askedFor = true;
-  }
-
-  /** Called under the lock: drops the extra run if it came from a schedule. */
-  void dropScheduledExtra() {
-    Extra waiting = extra;
-    if (waiting != null && !waiting.askedFor) {
+  void dropOwedRun() {
+    if (!extraWasAskedFor) {
       dropExtra();
     }
   }
 
-  /** Called under the lock. */
   void dropExtra() {
-    Extra dropped = extra;
-    extra = null;
-    Future<?> submitted = dropped == null ? null : dropped.submitted;
-    if (submitted != null) {
-      submitted.cancel(false);
-    }
-  }
-
-  /** The extra run, unless the executor has given it up, say because its decorator threw. */
-  private @Nullable Extra liveExtra() {
-    Extra waiting = extra;
-    Future<?> submitted = waiting == null ? null : waiting.submitted;
-    return submitted != null && submitted.isDone() ? null : waiting;
-  }
-
-  private void holdBack(Extra waiting) {
-    waiting.heldBack = true;
-    waiting.submitted = null;
-    extra = waiting;
-  }
-
-  private void submit(Extra wanted) {
-    wanted.submitted =
-        host.executors().series.submit(new JobTask(settings.name(), unused -> runExtra(wanted)));
-    extra = wanted;
-  }
-
-  private void runExtra(Extra wanted) {
-    JobRun run;
-    Runnable current;
-    synchronized (lock) {
-      if (extra != wanted) {
-        return;
-      }
-      if (running != null) {
-        holdBack(wanted);
-        return;
-      }
-      current = task.get();
-      run = begin(WheelScheduledExecutor.nanosBetween(wanted.due, host.steadyClock().instant()));
+    if (extra != null) {
+      extra.stop();
       extra = null;
     }
-    perform(run, current);
   }
 
-  private JobRun begin(long lateNanos) {
-    JobRun run = new JobRun(settings, host, lateNanos);
-    running = run;
+  private void addExtra(SeriesTasks.Wrapped task) {
+    JobSchedule wanted = extra();
+    if (wanted == null) {
+      Cadence now = new IntervalCadence(IntervalCadence.Kind.ONCE, 0, Duration.ZERO, host);
+      wanted = new JobSchedule(now, Duration.ZERO, task);
+      start(wanted, wanted.times());
+      extra = wanted;
+      extraWasAskedFor = false;
+    }
+    wanted.stopWaiting(); // No run that has already begun can stand for this one.
+  }
+
+  private void onDue(JobSchedule schedule, JobTask starter) {
+    JobRun run;
+    synchronized (lock) {
+      run = isWanted(schedule, starter) ? tryToBegin(schedule) : null;
+    }
+    if (run != null) {
+      try {
+        run.perform();
+      } finally {
+        end(run);
+      }
+    }
+  }
+
+  /**
+   * To the executor, a rate or delay with jitter is a timetable, which a shutdown lets run once.
+   */
+  private boolean isWanted(JobSchedule schedule, JobTask starter) {
+    WheelScheduledExecutor executor = host.executors().plain;
+    return schedule.isStartedBy(starter)
+        && !(schedule.cadence.isPeriodic()
+            && executor.isShutdown()
+            && !executor.getContinueExistingPeriodicTasksAfterShutdownPolicy());
+  }
+
+  private @Nullable JobRun tryToBegin(JobSchedule schedule) {
+    JobRun run = schedule.isOvertaken(runsBegun) ? null : new JobRun(schedule, settings, host);
+    if (run != null && !runningNames.add(settings.name())) {
+      waitForTurn(schedule);
+      return null;
+    }
+    if (run != null) {
+      running = run;
+      runsBegun++;
+      schedule.markRunBegun();
+    }
+    schedule.stopWaiting();
+    if (schedule == extra) {
+      extra = null;
+    }
     return run;
   }
 
-  private void perform(JobRun run, Runnable body) {
-    try {
-      run.perform(body);
-    } finally {
-      end(run);
+  private void waitForTurn(JobSchedule schedule) {
+    if (schedule.cadence.asksForEachTime(schedule.times())) {
+      schedule.waitFrom(runsBegun);
+      schedule.times().tryAgain();
+    } else if (schedule.cadence.hasFixedTimes()) {
+      addOwedRun(schedule.task);
     }
   }
 
@@ -179,17 +179,10 @@ final class JobRunner {
     synchronized (lock) {
       try {
         history = history.with(run.result());
-      } finally {
-        running = null; // Even if the heap is full.
-      }
-      Extra waiting = extra;
-      if (waiting != null && waiting.submitted == null) {
-        extra = null;
-        try {
-          submit(waiting);
-        } catch (RuntimeException refusal) {
-          logger.warn("Dropped a waiting run of the job '" + settings.name() + "': " + refusal);
-        }
+      } finally { // Even if the heap is full.
+        running = null;
+        runningNames.remove(settings.name());
+        afterRun.accept(run.schedule);
       }
     }
   }

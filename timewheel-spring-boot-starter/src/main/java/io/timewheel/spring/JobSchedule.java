@@ -1,11 +1,13 @@
 package io.timewheel.spring;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.timewheel.WheelScheduledExecutor;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
@@ -19,38 +21,85 @@ final class JobSchedule {
   private record Series(
       JitteredTimes times, @Nullable ScheduledFuture<?> future, @Nullable JobTask starter) {}
 
+  private static final long NOT_WAITING = Long.MAX_VALUE;
+
   final Cadence cadence;
 
   /** The job's task. Spring gives each schedule of a method its own, to track the outcomes. */
-  final SeriesTasks.Wrapped task;
+  volatile SeriesTasks.Wrapped task;
 
   private volatile Series series;
   private volatile boolean replaced;
 
-  /** Asks the cadence for the first time, but starts nothing. */
+  /** How many runs the job had begun when this schedule's run found it busy. */
+  private long waitingSinceRun = NOT_WAITING;
+
+  /** When its last run began, on the cadence's clock. */
+  private Instant lastBegan = Instant.MIN;
+
+  /** Asks the cadence for the first time, which may call a trigger. Starts nothing. */
   JobSchedule(Cadence cadence, Duration jitter, SeriesTasks.Wrapped task) {
     this.cadence = cadence;
     this.task = task;
     this.series = new Series(JitteredTimes.fromTheStart(cadence, jitter), null, null);
   }
 
-  void start(WheelScheduledExecutor executor, JobTask starter) {
-    JitteredTimes times = series.times;
-    series = new Series(times, cadence.start(executor, starter, times), starter);
+  JitteredTimes times() {
+    return series.times;
   }
 
-  /** Cancels the series, and remembers when it was due. */
-  void stop(boolean interrupt) {
+  /**
+   * The times for a series that starts now, which may call a trigger. Null if none is needed,
+   * because the series is going on or has come to its natural end.
+   */
+  @Nullable JitteredTimes timesToResumeWith() {
+    Series current = series;
+    return current.future == null || failure() != null ? current.times.withoutMissed() : null;
+  }
+
+  void start(WheelScheduledExecutor executor, JitteredTimes times, JobTask starter) {
+    series = new Series(times, cadence.start(executor, starter, times), starter);
+    stopWaiting();
+  }
+
+  /** Cancels the series, and remembers when it was due. One that has ended stays as it is. */
+  void stop() {
     Series stopped = series;
-    if (stopped.future != null) {
-      series = new Series(stopped.times.stoppedAt(dueTime()), null, null);
-      stopped.future.cancel(interrupt);
+    Instant due = dueTime();
+    if (stopped.future != null && due != null) {
+      series = new Series(stopped.times.stoppedAt(due), null, null);
+      stopped.future.cancel(false);
     }
   }
 
-  /** Null while the job is paused, and if the cadence had no time to start with. */
-  @Nullable Future<?> future() {
-    return series.future;
+  /** False for the task of a series that was stopped just as a worker took it. */
+  @SuppressWarnings("ReferenceEquality")
+  boolean isStartedBy(JobTask starter) {
+    return series.starter == starter;
+  }
+
+  /** Notes that its run has to wait, while the job has begun this many. */
+  void waitFrom(long runsBegun) {
+    waitingSinceRun = runsBegun;
+  }
+
+  /** Whether a run has begun since it started to wait. That run stands for its own. */
+  boolean isOvertaken(long runsBegun) {
+    return runsBegun > waitingSinceRun;
+  }
+
+  void stopWaiting() {
+    waitingSinceRun = NOT_WAITING;
+  }
+
+  void markRunBegun() {
+    lastBegan = cadence.clock().instant();
+  }
+
+  /** Whether a run is overdue. A series still shows the old time for a moment after each run. */
+  boolean owesRun() {
+    Instant due = dueTime();
+    return due != null && due.isAfter(lastBegan) && due.isBefore(cadence.clock().instant());
   }
 
   void markReplaced() {
@@ -61,29 +110,55 @@ final class JobSchedule {
     return replaced;
   }
 
-  void skipMissed() {
-    series.times.skipMissed();
+  /** Null while the job is paused, and if the cadence had no time to start with. */
+  @Nullable ScheduledFuture<?> future() {
+    return series.future;
   }
 
-  /** False for the task of a series that was stopped just as a worker took it. */
+  /** The future of a series that is over for some other reason than {@link #stop}, or null. */
   @SuppressWarnings("ReferenceEquality")
-  boolean isStartedBy(JobTask starter) {
-    return series.starter == starter;
+  @Nullable Future<?> endedFuture() {
+    Series current = series;
+    return current.future != null && current.future.isDone() && series == current
+        ? current.future
+        : null;
+  }
+
+  /** What a trigger or the error handler threw, if that has ended the series. */
+  @Nullable Throwable failure() {
+    Future<?> ended = endedFuture();
+    if (ended == null || ended.isCancelled()) {
+      return null;
+    }
+    try {
+      ended.get();
+    } catch (ExecutionException e) {
+      return ExecutorViews.unwrap(requireNonNull(e.getCause()));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    return null;
   }
 
   /** When the pending or current run is due, on the cadence's clock. Null if it has ended. */
   @Nullable Instant dueTime() {
+    if (endedFuture() != null) {
+      return null;
+    }
     Series current = series;
-    if (current.future == null) {
+    if (current.future == null || cadence.asksForEachTime(current.times)) {
       return current.times.first();
     }
-    return current.future.isDone() ? null : cadence.dueTime(current.future, current.times);
+    long delayNanos = current.future.getDelay(NANOSECONDS); // Read first, to err on the late side.
+    return cadence.clock().instant().plusNanos(delayNanos);
   }
 
-  /** The time until the pending run; negative for one that is late or running. Zero if none. */
-  long delayNanos() {
-    ScheduledFuture<?> future = series.future;
-    return future == null || future.isDone() ? 0 : future.getDelay(NANOSECONDS);
+  /** How long the pending or current run has been due. Zero if it is not due yet. */
+  Duration lateness() {
+    Instant due = dueTime();
+    long nanos =
+        due == null ? 0 : WheelScheduledExecutor.nanosBetween(due, cadence.clock().instant());
+    return Duration.ofNanos(Math.max(0, nanos));
   }
 
   /** As {@link #dueTime}, on the wall clock. */

@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
  * A {@link Job} at one moment. Times are on the scheduler's clock.
  *
  * @param schedule in words, such as "cron 0 0 3 * * *" or "every 30s"
+ * @param scheduleError the class name of what a trigger or the error handler threw, if that has
+ *     ended the schedule
  * @param paused true also while a paused job finishes a run, or makes one on request
  * @param nextRun in the past while the job waits for a worker; null if none is planned, or if it
  *     depends on when the run in progress ends
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record JobStatus(
     String schedule,
+    @Nullable String scheduleError,
     State state,
     boolean paused,
     @Nullable Instant nextRun,

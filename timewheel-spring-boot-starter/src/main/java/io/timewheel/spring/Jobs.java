@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -17,6 +18,10 @@ import org.springframework.util.StringValueResolver;
 /** The jobs of one scheduler, by name. */
 final class Jobs {
   final JobHost host;
+
+  /** The names of the jobs that are running, cancelled ones included. */
+  final Set<String> runningNames = ConcurrentHashMap.newKeySet();
+
   private final Timetables timetables;
   private final ConcurrentMap<String, WheelJob> byName = new ConcurrentSkipListMap<>();
   private final Map<ScheduledMethod, WheelJob> byMethod = new ConcurrentHashMap<>();
@@ -42,8 +47,12 @@ final class Jobs {
     SeriesTasks.Wrapped wrapped = host.executors().seriesTasks.wrapTriggered(task);
     while (true) {
       WheelJob job = byName.computeIfAbsent(name, unused -> new WheelJob(settings, null, this));
-      if (job.replace(wrapped, cadence)) {
-        return job;
+      try {
+        if (job.replace(wrapped, cadence)) {
+          return job;
+        }
+      } finally {
+        job.leaveIfEmpty();
       }
     }
   }
@@ -52,9 +61,13 @@ final class Jobs {
   MethodFuture add(ScheduledMethod method, SeriesTasks.Wrapped task, Cadence cadence) {
     while (true) {
       WheelJob job = byMethod.computeIfAbsent(method, this::register);
-      JobSchedule schedule = job.add(task, cadence);
-      if (schedule != null) {
-        return new MethodFuture(job, schedule);
+      try {
+        JobSchedule schedule = job.add(task, cadence);
+        if (schedule != null) {
+          return new MethodFuture(job, schedule);
+        }
+      } finally {
+        job.leaveIfEmpty();
       }
     }
   }
@@ -74,8 +87,9 @@ final class Jobs {
     return Optional.ofNullable(byName.get(name)).filter(WheelJob::isListed).map(Job.class::cast);
   }
 
-  void cancelAll() {
-    byName.values().forEach(Job::cancel);
+  /** Ends every job. What becomes of the runs that are due is left to the executor's shutdown. */
+  void shutDown() {
+    byName.values().forEach(WheelJob::cancelAfterDueRuns);
   }
 
   /** A plain {@link PeriodicTrigger} is treated as the rate or delay that it states. */

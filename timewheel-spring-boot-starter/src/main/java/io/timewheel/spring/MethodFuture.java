@@ -20,6 +20,9 @@ final class MethodFuture implements ScheduledFuture<@Nullable Void> {
   private final WheelJob job;
   private final JobSchedule schedule;
 
+  /** Set if the schedule had already ended when it was removed, so that its outcome stays. */
+  private volatile @Nullable JobSchedule ended;
+
   MethodFuture(WheelJob job, JobSchedule schedule) {
     this.job = job;
     this.schedule = schedule;
@@ -28,8 +31,9 @@ final class MethodFuture implements ScheduledFuture<@Nullable Void> {
   /** Zero while the job is paused, which Spring shows as no next run. */
   @Override
   public long getDelay(TimeUnit unit) {
-    JobSchedule current = job.standingFor(schedule);
-    return current == null ? 0 : unit.convert(current.delayNanos(), NANOSECONDS);
+    JobSchedule current = current();
+    ScheduledFuture<?> series = current == null ? null : current.future();
+    return series == null ? 0 : series.getDelay(unit);
   }
 
   @Override
@@ -39,21 +43,25 @@ final class MethodFuture implements ScheduledFuture<@Nullable Void> {
 
   @Override
   public boolean cancel(boolean mayInterruptIfRunning) {
+    JobSchedule current = current();
     boolean wasDone = isDone();
+    if (wasDone) {
+      ended = current;
+    }
     job.remove(schedule, mayInterruptIfRunning);
     return !wasDone;
   }
 
   @Override
   public boolean isCancelled() {
-    JobSchedule current = job.standingFor(schedule);
-    Future<?> series = current == null ? null : current.future();
+    JobSchedule current = current();
+    Future<?> series = current == null ? null : current.endedFuture();
     return current == null || (series != null && series.isCancelled());
   }
 
   @Override
   public boolean isDone() {
-    JobSchedule current = job.standingFor(schedule);
+    JobSchedule current = current();
     return current == null || current.dueTime() == null;
   }
 
@@ -72,7 +80,8 @@ final class MethodFuture implements ScheduledFuture<@Nullable Void> {
       throws InterruptedException, ExecutionException, TimeoutException {
     long endNanos = System.nanoTime() + unit.toNanos(timeout);
     while (true) {
-      Future<?> series = job.awaitSeries(schedule, endNanos);
+      JobSchedule over = ended;
+      Future<?> series = over != null ? over.future() : job.awaitSeries(schedule, endNanos);
       try {
         if (series != null) {
           series.get(endNanos - System.nanoTime(), NANOSECONDS);
@@ -84,5 +93,10 @@ final class MethodFuture implements ScheduledFuture<@Nullable Void> {
         }
       }
     }
+  }
+
+  private @Nullable JobSchedule current() {
+    JobSchedule over = ended;
+    return over != null ? over : job.standingFor(schedule);
   }
 }

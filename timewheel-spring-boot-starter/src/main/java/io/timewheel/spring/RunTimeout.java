@@ -25,6 +25,8 @@ final class RunTimeout {
   private static final Log logger = LogFactory.getLog(Job.class);
   private static final ScheduledThreadPoolExecutor WATCHER = newWatcher();
 
+  private static final ThreadLocal<@Nullable RunTimeout> OF_THREAD = new ThreadLocal<>();
+
   /** Manual time can jump at any moment and tells nobody, so it is looked at this often. */
   private static final Duration MANUAL_TIME_POLL = Duration.ofMillis(5);
 
@@ -40,6 +42,10 @@ final class RunTimeout {
   @GuardedBy("this")
   private boolean interrupted;
 
+  // Only the watched thread uses these two.
+  private boolean stopped;
+  private boolean wasUp;
+
   private RunTimeout(String jobName, Duration timeout, Clock clock) {
     this.jobName = jobName;
     this.timeout = timeout;
@@ -51,16 +57,33 @@ final class RunTimeout {
   static RunTimeout start(String jobName, Duration timeout, JobHost host) {
     RunTimeout watch = new RunTimeout(jobName, timeout, host.steadyClock());
     watch.checkEvery((host.isOnManualTime() ? MANUAL_TIME_POLL : timeout).toNanos());
+    OF_THREAD.set(watch);
     return watch;
+  }
+
+  /**
+   * Stops the calling thread's timeout, if it has one, which must not cut an error handler short.
+   */
+  static void stopForErrorHandler() {
+    RunTimeout watch = OF_THREAD.get();
+    OF_THREAD.remove();
+    if (watch != null) {
+      watch.stop();
+    }
   }
 
   /** Called by the watched thread, which keeps no interrupt. Returns whether the time was up. */
   synchronized boolean stop() {
-    stopChecks();
-    if (interrupted) {
-      Thread.interrupted();
+    if (!stopped) {
+      stopped = true;
+      wasUp = isUp();
+      stopChecks();
+      OF_THREAD.remove();
+      if (interrupted) {
+        Thread.interrupted();
+      }
     }
-    return isUp();
+    return wasUp;
   }
 
   TimeoutException asException() {

@@ -97,6 +97,7 @@ final class SeriesTasks {
 
   /** Calls the error handler, and throws the failure on so that the executor can count it. */
   private static void judge(Throwable failure, ErrorHandler handler) {
+    RunTimeout.stopForErrorHandler();
     Throwable thrown = null;
     try {
       handler.handleError(failure);

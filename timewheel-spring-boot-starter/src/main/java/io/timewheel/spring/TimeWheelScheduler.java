@@ -130,7 +130,8 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
 
   /**
    * Creates a job, or replaces the task and trigger of the one with this name, in one step. A
-   * replaced job keeps its counts and any pause. A job stays until it is cancelled.
+   * replaced job keeps its counts and any pause, and its times if the cron or interval is the same.
+   * A job stays until it is cancelled.
    *
    * @param name one line of at most 200 characters, which the endpoint and the log show
    * @throws TaskRejectedException if the scheduler is shut down or at its limit; nothing changes
@@ -290,7 +291,7 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
   /** Cancels the jobs. When waiting for tasks, drops the keys due after the time allowed for it. */
   @Override
   public void shutdown() {
-    series.jobs.cancelAll();
+    series.jobs.shutDown();
     if (waitsOnShutdown) {
       ifInitialized(executor -> executor.shutdown(awaitTermination));
     }

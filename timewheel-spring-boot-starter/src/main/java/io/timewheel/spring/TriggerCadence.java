@@ -3,7 +3,6 @@ package io.timewheel.spring;
 import io.timewheel.Timetable;
 import io.timewheel.WheelScheduledExecutor;
 import java.time.Clock;
-import java.time.Instant;
 import java.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.Trigger;
@@ -64,7 +63,16 @@ final class TriggerCadence implements Cadence {
   }
 
   @Override
-  public @Nullable Instant dueTime(ScheduledFuture<?> series, JitteredTimes times) {
-    return times.first();
+  public boolean asksForEachTime(JitteredTimes times) {
+    return true;
+  }
+
+  /** Any other trigger than a plain cron may have changed its mind, even if it is equal. */
+  @Override
+  public boolean isSameRuleAs(Cadence other) {
+    return other instanceof TriggerCadence that
+        && hasFixedTimes()
+        && that.hasFixedTimes()
+        && trigger.equals(that.trigger);
   }
 }

@@ -2,15 +2,12 @@ package io.timewheel.spring;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.timewheel.WheelScheduledExecutor;
-import java.time.Clock;
-import java.time.Duration;
-import java.time.Instant;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.Trigger;
@@ -20,13 +17,13 @@ import org.springframework.util.Assert;
  * A job: its schedules, and whether they are on the wheel. It has one schedule, unless it is a
  * method with several {@code @Scheduled} annotations. Its {@link JobRunner} makes the runs.
  *
- * <p>Every change is made under this object's lock. Triggers and decorators are called under it
- * too, so {@link #status} does without it.
+ * <p>Every change is made under one lock, which workers need too. A trigger may be slow or take
+ * locks of its own, so it is asked before that lock is taken.
  */
 final class WheelJob implements Job {
+  private final Object lock = new Object();
   private final JobSettings settings;
   private final Jobs jobs;
-  private final JobHost host;
   private final JobRunner runner;
 
   /** Null if the job was made at run time. */
@@ -38,12 +35,14 @@ final class WheelJob implements Job {
   private volatile boolean paused;
   private volatile boolean cancelled;
 
+  /** Tells {@link #resume} whether the job was changed while it asked the triggers. */
+  private volatile Object version = new Object();
+
   WheelJob(JobSettings settings, @Nullable ScheduledMethod method, Jobs jobs) {
     this.settings = settings;
     this.method = method;
     this.jobs = jobs;
-    this.host = jobs.host;
-    this.runner = new JobRunner(this, settings, host, () -> schedules.get(0).task);
+    this.runner = new JobRunner(lock, settings, jobs.host, jobs.runningNames, this::afterRun);
   }
 
   @Override
@@ -53,75 +52,79 @@ final class WheelJob implements Job {
 
   @Override
   public JobStatus status() {
-    JobRun run = runner.running();
-    JobHistory history = runner.history();
-    Clock clock = host.wallClock();
-    Duration extraWait = runner.extraRunWait();
-    Instant next = extraWait == null || run != null ? null : clock.instant().minus(extraWait);
-    boolean isPaused = paused;
-    if (!isPaused && !cancelled) {
+    return new JobView(schedules, paused, cancelled, settings, runner)
+        .status(jobs.host.wallClock());
+  }
+
+  @Override
+  public void pause() {
+    synchronized (lock) {
+      requireNotCancelled();
+      paused = true;
       for (JobSchedule schedule : schedules) {
-        next = earlier(next, run == null ? schedule.nextRun(clock) : schedule.nextRunAhead(clock));
+        // A time that counts from the end of this run needs the series, if it is resumed by then.
+        if (schedule.cadence.hasFixedTimes() || !runner.isRunning(schedule)) {
+          schedule.stop();
+        }
       }
+      runner.dropOwedRun();
+      changed();
     }
-    return new JobStatus(
-        describeSchedules(),
-        run != null ? JobStatus.State.RUNNING : idleState(isPaused, next, clock),
-        isPaused,
-        next,
-        run == null ? null : run.started,
-        run != null && run.isStuck(history),
-        history.runs(),
-        history.failures(),
-        history.lastRun());
   }
 
   @Override
-  public synchronized void pause() {
-    requireNotCancelled();
-    paused = true;
-    stopSchedules();
-  }
-
-  @Override
-  public synchronized void resume() {
-    requireNotCancelled();
-    if (!paused) {
-      return;
-    }
-    try {
+  public void resume() {
+    while (true) {
+      Object seen;
+      synchronized (lock) {
+        requireNotCancelled();
+        seen = version;
+      }
+      Map<JobSchedule, JitteredTimes> restarts = new LinkedHashMap<>();
       for (JobSchedule schedule : schedules) {
-        schedule.skipMissed();
-        start(schedule);
+        JitteredTimes times = schedule.timesToResumeWith();
+        if (times != null) {
+          restarts.put(schedule, times);
+        }
       }
-      paused = false;
-      notifyAll();
-    } finally {
-      if (paused) {
-        stopSchedules();
+      synchronized (lock) {
+        if (version == seen) {
+          startAll(restarts);
+          paused = false;
+          changed();
+          return;
+        }
       }
     }
   }
 
   @Override
-  public synchronized void runNow() {
-    requireNotCancelled();
-    runner.askForRun();
+  public void runNow() {
+    synchronized (lock) {
+      requireNotCancelled();
+      runner.addAskedRun(schedules.get(0).task);
+    }
   }
 
   @Override
-  public synchronized void reschedule(Trigger trigger) {
+  public void reschedule(Trigger trigger) {
     requireNotCancelled();
-    replace(schedules.get(0).task, jobs.cadenceOf(trigger));
+    var replacement =
+        new JobSchedule(jobs.cadenceOf(trigger), settings.jitter(), schedules.get(0).task);
+    synchronized (lock) {
+      requireNotCancelled();
+      replacement.task = schedules.get(0).task;
+      replaceSchedules(replacement);
+    }
   }
 
   @Override
-  public synchronized void cancel() {
-    cancelled = true;
-    stopSchedules();
-    runner.dropExtra();
-    jobs.remove(this);
-    notifyAll();
+  public void cancel() {
+    synchronized (lock) {
+      schedules.forEach(JobSchedule::stop);
+      runner.dropExtra();
+      leave();
+    }
   }
 
   @Override
@@ -129,43 +132,73 @@ final class WheelJob implements Job {
     return "Job[" + name() + "]";
   }
 
-  /** Puts one schedule in the place of all. Returns false if the job has been cancelled. */
-  synchronized boolean replace(SeriesTasks.Wrapped task, Cadence cadence) {
-    if (cancelled) {
-      return false;
+  /** As {@link #cancel}, but a trigger's run that is due and a run on request are still made. */
+  void cancelAfterDueRuns() {
+    synchronized (lock) {
+      schedules.stream()
+          .filter(schedule -> schedule.cadence.isPeriodic() || schedule.lateness().isZero())
+          .forEach(JobSchedule::stop);
+      leave();
     }
-    JobSchedule replacement = accept(task, cadence);
-    List<JobSchedule> replaced = schedules;
-    replaced.forEach(JobSchedule::markReplaced);
-    schedules = List.of(replacement);
-    replaced.forEach(schedule -> schedule.stop(false));
-    runner.dropScheduledExtra();
-    return true;
+  }
+
+  /**
+   * Sets the task and the schedule. A schedule that is the same as before goes on undisturbed.
+   * Returns false if the job has been cancelled.
+   */
+  boolean replace(SeriesTasks.Wrapped task, Cadence cadence) {
+    JobSchedule replacement = plan(task, cadence);
+    synchronized (lock) {
+      if (cancelled) {
+        return false;
+      }
+      JobSchedule only = schedules.size() == 1 ? schedules.get(0) : null;
+      if (only != null && only.dueTime() != null && only.cadence.isSameRuleAs(cadence)) {
+        only.task = task;
+      } else {
+        replaceSchedules(replacement);
+      }
+      JobSchedule extra = runner.extra();
+      if (extra != null) {
+        extra.task = task;
+      }
+      return true;
+    }
   }
 
   /** Adds a schedule, and forgets those that have ended. Null if the job has been cancelled. */
-  synchronized @Nullable JobSchedule add(SeriesTasks.Wrapped task, Cadence cadence) {
-    if (cancelled) {
-      return null;
+  @Nullable JobSchedule add(SeriesTasks.Wrapped task, Cadence cadence) {
+    JobSchedule added = plan(task, cadence);
+    synchronized (lock) {
+      if (cancelled) {
+        return null;
+      }
+      startUnlessPaused(added);
+      Stream<JobSchedule> live = schedules.stream().filter(schedule -> schedule.dueTime() != null);
+      schedules = Stream.concat(live, Stream.of(added)).toList();
+      changed();
+      return added;
     }
-    JobSchedule added = accept(task, cadence);
-    Stream<JobSchedule> live = schedules.stream().filter(schedule -> schedule.dueTime() != null);
-    schedules = Stream.concat(live, Stream.of(added)).toList();
-    return added;
   }
 
   /** Ends one schedule, or what has replaced it. The job is cancelled with its last. */
-  synchronized void remove(JobSchedule schedule, boolean interrupt) {
-    JobSchedule removed = standingFor(schedule);
-    if (removed == null) {
-      return;
-    }
-    removed.stop(interrupt);
-    if (schedules.size() == 1) {
-      cancel();
-    } else {
-      schedules = schedules.stream().filter(other -> other != removed).toList();
-      notifyAll();
+  void remove(JobSchedule schedule, boolean interrupt) {
+    synchronized (lock) {
+      JobSchedule removed = standingFor(schedule);
+      if (removed == null) {
+        return;
+      }
+      removed.stop();
+      if (schedules.size() == 1) {
+        cancel();
+      } else {
+        schedules = schedules.stream().filter(other -> other != removed).toList();
+        changed();
+      }
+      JobRun run = runner.running();
+      if (interrupt && run != null && (cancelled || run.schedule == removed)) {
+        run.worker.interrupt(); // A run ends under the lock, so this cannot reach a later task.
+      }
     }
   }
 
@@ -187,21 +220,23 @@ final class WheelJob implements Job {
    * @param endNanos when to give up, by {@link System#nanoTime}
    * @throws CancellationException if the schedule has been removed
    */
-  synchronized @Nullable Future<?> awaitSeries(JobSchedule schedule, long endNanos)
+  @Nullable Future<?> awaitSeries(JobSchedule schedule, long endNanos)
       throws InterruptedException, TimeoutException {
-    while (true) {
-      JobSchedule current = standingFor(schedule);
-      if (current == null) {
-        throw new CancellationException();
+    synchronized (lock) {
+      while (true) {
+        JobSchedule current = standingFor(schedule);
+        if (current == null) {
+          throw new CancellationException();
+        }
+        if (!paused) {
+          return current.future();
+        }
+        long leftNanos = endNanos - System.nanoTime();
+        if (leftNanos <= 0) {
+          throw new TimeoutException();
+        }
+        NANOSECONDS.timedWait(lock, leftNanos);
       }
-      if (!paused) {
-        return current.future();
-      }
-      long leftNanos = endNanos - System.nanoTime();
-      if (leftNanos <= 0) {
-        throw new TimeoutException();
-      }
-      NANOSECONDS.timedWait(this, leftNanos);
     }
   }
 
@@ -210,73 +245,71 @@ final class WheelJob implements Job {
     return !schedules.isEmpty();
   }
 
-  /** Makes a schedule, and starts it unless the job is paused. A job that gets none is removed. */
-  private JobSchedule accept(SeriesTasks.Wrapped task, Cadence cadence) {
-    try {
-      JobSchedule schedule = new JobSchedule(cadence, settings.jitter(), task);
-      if (!paused) {
-        start(schedule);
-      }
-      return schedule;
-    } catch (RuntimeException | Error refusal) {
+  /** Gives up the name if the job never got a schedule. */
+  void leaveIfEmpty() {
+    synchronized (lock) {
       if (schedules.isEmpty()) {
-        cancel();
+        leave();
       }
+    }
+  }
+
+  private JobSchedule plan(SeriesTasks.Wrapped task, Cadence cadence) {
+    return new JobSchedule(cadence, settings.jitter(), task);
+  }
+
+  /** A run that was already waiting for a worker is not lost. */
+  private void replaceSchedules(JobSchedule replacement) {
+    List<JobSchedule> replaced = schedules;
+    boolean owesRun =
+        !paused
+            && replacement.lateness().isZero()
+            && replaced.stream().anyMatch(JobSchedule::owesRun);
+    startUnlessPaused(replacement);
+    replaced.forEach(JobSchedule::markReplaced);
+    schedules = List.of(replacement);
+    replaced.forEach(JobSchedule::stop);
+    changed();
+    if (owesRun) {
+      runner.addOwedRun(replacement.task);
+    }
+  }
+
+  private void startUnlessPaused(JobSchedule schedule) {
+    if (!paused) {
+      runner.start(schedule, schedule.times());
+    }
+  }
+
+  /** Starts all of them or none. */
+  private void startAll(Map<JobSchedule, JitteredTimes> restarts) {
+    try {
+      restarts.forEach(runner::start);
+    } catch (RuntimeException | Error refusal) {
+      restarts.keySet().forEach(JobSchedule::stop);
       throw refusal;
     }
   }
 
-  private void start(JobSchedule schedule) {
-    schedule.start(
-        host.executors().series,
-        new JobTask(
-            name(), starter -> runner.runScheduled(schedule, () -> isWanted(schedule, starter))));
-  }
-
-  /**
-   * To the executor, a rate or delay with jitter is a timetable, which a shutdown lets run once.
-   */
-  private boolean isWanted(JobSchedule schedule, JobTask starter) {
-    WheelScheduledExecutor executor = host.executors().plain;
-    return schedule.isStartedBy(starter)
-        && !(schedule.cadence.isPeriodic()
-            && executor.isShutdown()
-            && !executor.getContinueExistingPeriodicTasksAfterShutdownPolicy());
-  }
-
-  private void stopSchedules() {
-    schedules.forEach(schedule -> schedule.stop(false));
-    runner.dropScheduledExtra();
-  }
-
-  private String describeSchedules() {
-    List<JobSchedule> all = schedules;
-    String words =
-        all.size() == 1
-            ? all.get(0).cadence.description()
-            : all.stream()
-                .map(each -> each.cadence.description())
-                .collect(Collectors.joining("; "));
-    return settings.jitter().isZero()
-        ? words
-        : words + ", jitter " + IntervalCadence.inWords(settings.jitter());
-  }
-
-  private JobStatus.State idleState(boolean isPaused, @Nullable Instant next, Clock clock) {
-    if (cancelled) {
-      return JobStatus.State.CANCELLED;
+  private void afterRun(JobSchedule schedule) {
+    if (paused && schedules.contains(schedule)) {
+      schedule.stop();
+      changed();
     }
-    if (next == null) {
-      return isPaused ? JobStatus.State.PAUSED : JobStatus.State.ENDED;
-    }
-    return next.isAfter(clock.instant()) ? JobStatus.State.SCHEDULED : JobStatus.State.WAITING;
+  }
+
+  private void leave() {
+    cancelled = true;
+    jobs.remove(this);
+    changed();
+  }
+
+  private void changed() {
+    version = new Object();
+    lock.notifyAll();
   }
 
   private void requireNotCancelled() {
     Assert.state(!cancelled, () -> "The job '" + name() + "' has been cancelled");
-  }
-
-  private static @Nullable Instant earlier(@Nullable Instant one, @Nullable Instant other) {
-    return one == null || (other != null && other.isBefore(one)) ? other : one;
   }
 }

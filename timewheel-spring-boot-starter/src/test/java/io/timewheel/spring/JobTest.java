@@ -154,13 +154,13 @@ class JobTest {
     Instant next = START.plusSeconds(20);
     assertThat(during)
         .containsExactly(
-            new JobStatus("every 10s", State.RUNNING, false, next, began, false, 0, 0, null));
+            new JobStatus("every 10s", null, State.RUNNING, false, next, began, false, 0, 0, null));
     var run =
         new JobStatus.Run(
             began, Duration.ofSeconds(2), Duration.ofSeconds(1), Outcome.SUCCEEDED, null);
     assertThat(job.status())
         .isEqualTo(
-            new JobStatus("every 10s", State.SCHEDULED, false, next, null, false, 1, 0, run));
+            new JobStatus("every 10s", null, State.SCHEDULED, false, next, null, false, 1, 0, run));
   }
 
   @Test
@@ -195,17 +195,89 @@ class JobTest {
   }
 
   @Test
-  void anErrorHandlerThatThrowsEndsTheScheduleUntilThereIsANewOne() {
+  void anErrorHandlerThatThrowsEndsTheScheduleUntilItIsResumed() {
     scheduler.setErrorHandler(ReflectionUtils::rethrowRuntimeException);
     Job job = scheduler.job("report", () -> Integer.parseInt("x"), every(10));
-    assertThatThrownBy(() -> advance(30)).isInstanceOf(NumberFormatException.class);
-    job.pause();
+    assertThatThrownBy(() -> advance(35)).isInstanceOf(NumberFormatException.class);
+    assertThat(job.status())
+        .extracting(JobStatus::state, JobStatus::runs, JobStatus::scheduleError)
+        .containsExactly(State.ENDED, 1L, "java.lang.NumberFormatException");
     job.resume();
     assertThat(job.status())
-        .extracting(JobStatus::state, JobStatus::runs)
-        .containsExactly(State.ENDED, 1L);
-    job.reschedule(every(5));
-    assertThat(job.status().state()).isEqualTo(State.SCHEDULED);
+        .extracting(JobStatus::nextRun, JobStatus::scheduleError)
+        .containsExactly(START.plusSeconds(40), null);
+  }
+
+  @Test
+  void aTriggerThatThrowsShowsUntilItIsResumed() {
+    Iterator<String> delays = List.of("10", "unreadable", "10", "100").iterator();
+    Job job =
+        scheduler.job(
+            "report",
+            note,
+            context -> time.clock().instant().plusSeconds(Long.parseLong(delays.next())));
+    assertThatThrownBy(() -> advance(30)).isInstanceOf(NumberFormatException.class);
+    assertThat(job.status().scheduleError()).isEqualTo("java.lang.NumberFormatException");
+    job.resume();
+    advance(10);
+    assertThat(runs).containsExactly(10L, 40L);
+  }
+
+  @Test
+  void pausingAndResumingInARunLeavesADelayWhole() {
+    Runnable task =
+        () -> {
+          note.run();
+          Job self = scheduler.findJob("poll").orElseThrow();
+          self.pause();
+          if (runs.size() == 1) {
+            self.resume();
+          }
+          time.stall(Duration.ofSeconds(9));
+        };
+    scheduler.job("poll", task, after(10));
+    advance(100);
+    assertThat(runs).containsExactly(10L, 29L);
+    assertThat(scheduler.getScheduledExecutor().getQueuedCount()).isZero();
+  }
+
+  @ParameterizedTest
+  @MethodSource("everyTenSeconds")
+  void applyingAScheduleAgainLosesNoRunThatIsDue(Trigger trigger) {
+    scheduler.job("report", () -> {}, trigger);
+    time.stall(Duration.ofSeconds(11));
+    scheduler.job("report", note, trigger);
+    advance(9);
+    assertThat(runs).containsExactly(11L, 20L);
+  }
+
+  @Test
+  void aRunThatIsDueSurvivesAnotherScheduleButNotAPause() {
+    Job job = scheduler.job("report", note, every(10));
+    time.stall(Duration.ofSeconds(11));
+    job.reschedule(every(100));
+    advance(0);
+    time.stall(Duration.ofSeconds(101));
+    job.reschedule(every(1000));
+    job.pause();
+    advance(0);
+    assertThat(runs).containsExactly(11L);
+  }
+
+  @Test
+  void reschedulingJustAfterARunDoesNotRepeatIt() {
+    scheduler.job(
+        "report",
+        note,
+        context -> {
+          if (context.lastCompletion() != null) {
+            time.stall(Duration.ofSeconds(1));
+            scheduler.findJob("report").orElseThrow().reschedule(every(100));
+          }
+          return START.plusSeconds(10);
+        });
+    advance(120);
+    assertThat(runs).containsExactly(10L, 111L);
   }
 
   @Test
@@ -334,10 +406,15 @@ class JobTest {
   }
 
   @Test
-  void jobsEndWithTheSchedulerEvenIfItWaitsForTasks() {
+  void aSchedulerThatWaitsForTasksMakesOnlyTheRunsThatAreDue() {
     scheduler.setWaitForTasksToCompleteOnShutdown(true);
     Job job = scheduler.job("nightly", note, new CronTrigger("0 0 3 * * *"));
+    scheduler.job("due", note, new CronTrigger("*/10 * * * * *"));
+    time.stall(Duration.ofSeconds(11));
+    job.runNow();
     scheduler.shutdown();
+    advance(0);
+    assertThat(runs).containsExactly(11L, 11L);
     assertThat(job.status().state()).isEqualTo(State.CANCELLED);
     assertThat(scheduler.getScheduledExecutor().isTerminated()).isTrue();
     assertThatThrownBy(() -> scheduler.job("late", note, every(1)))

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 public record JobReport(
     String name,
     String schedule,
+    @Nullable String scheduleError,
     JobStatus.State state,
     boolean paused,
     @Nullable Problem problem,
@@ -26,7 +27,7 @@ public record JobReport(
   public enum Problem {
     /** See {@link JobStatus#stuck}. */
     STUCK,
-    /** Its last run failed or timed out. */
+    /** Its last run failed or timed out, or an error has ended its schedule. */
     FAILING,
     /** A run has waited more than five seconds for a worker. */
     OVERDUE;
@@ -37,7 +38,9 @@ public record JobReport(
       if (status.stuck()) {
         return STUCK;
       }
-      if (status.lastRun() != null && status.lastRun().outcome() != JobStatus.Outcome.SUCCEEDED) {
+      JobStatus.Run last = status.lastRun();
+      if (status.scheduleError() != null
+          || (last != null && last.outcome() != JobStatus.Outcome.SUCCEEDED)) {
         return FAILING;
       }
       boolean overdue =
@@ -61,6 +64,7 @@ public record JobReport(
     return new JobReport(
         name,
         status.schedule(),
+        status.scheduleError(),
         status.state(),
         status.paused(),
         Problem.of(status, now),

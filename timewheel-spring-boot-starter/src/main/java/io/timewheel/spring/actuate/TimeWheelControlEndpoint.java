@@ -78,12 +78,11 @@ public class TimeWheelControlEndpoint {
               + (request.action() == null ? "missing" : "'" + request.action() + "'"));
     }
     JobControl.Target target = jobs.find(required("job", request.job()), request.scheduler());
-    JobReport report = jobs.steer(target, action);
     logger.info(
         line(
             "Asked %s to %s the job '%s' of '%s'"
-                .formatted(caller, request.action(), report.name(), target.schedulerName())));
-    return new JobReply(target.schedulerName(), report);
+                .formatted(caller, request.action(), target.job().name(), target.schedulerName())));
+    return new JobReply(target.schedulerName(), jobs.steer(target, action));
   }
 
   private RetryReply retry(Request request, String caller) {

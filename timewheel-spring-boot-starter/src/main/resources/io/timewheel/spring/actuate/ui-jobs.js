@@ -75,7 +75,8 @@ function jobRow(name, act) {
     setAttributes(lastRun.cell, {title: job.lastRun?.error ?? ""});
     setText(runs, number(job.runs));
     setText(failures, number(job.failures));
-    const [verb, action, done] = job.paused ? ["Resume", "resume", "Resumed"] : ["Pause", "pause", "Paused"];
+    const stopped = job.paused || job.scheduleError;
+    const [verb, action, done] = stopped ? ["Resume", "resume", "Resumed"] : ["Pause", "pause", "Paused"];
     setText(toggle, verb);
     setAttributes(toggle, {"aria-label": `${verb}: ${name}`});
     toggle.onclick = () => act({action, job: name}, `${done} ${name} on this instance.`);
@@ -87,6 +88,7 @@ function jobRow(name, act) {
 function stateDetail(job, now) {
   return [
     job.runningSince && `running for ${duration(Date.parse(now) - Date.parse(job.runningSince))}`,
+    job.scheduleError && `stopped by ${simpleName(job.scheduleError)}`,
     job.state === "WAITING" && "waits for a worker",
     job.paused && (job.problem || job.state !== "PAUSED") && "paused",
   ].filter(Boolean).join(", ");
@@ -94,12 +96,16 @@ function stateDetail(job, now) {
 
 function lastRunLines(run, now) {
   if (!run) return ["–", ""];
-  const errorClass = run.error?.replace(/^.*\./, "");
+  const errorClass = run.error && simpleName(run.error);
   return [
     `${OUTCOMES[run.outcome]} ${relative(run.started, now)}`,
     [errorClass, `took ${duration(run.durationMillis)}, ${duration(run.latenessMillis)} late`]
         .filter(Boolean).join("\n"),
   ];
+}
+
+function simpleName(className) {
+  return className.slice(className.lastIndexOf(".") + 1);
 }
 
 function twoLines(attributes, firstClass = "") {
