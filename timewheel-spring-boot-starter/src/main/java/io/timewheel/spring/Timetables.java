@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.timewheel.Timetable;
 import java.time.Clock;
 import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.Trigger;
@@ -15,6 +16,13 @@ import org.springframework.scheduling.support.CronTrigger;
  */
 final class Timetables {
   private static final int SLOTS = 256;
+
+  /**
+   * Spring 6 calls two triggers equal whatever their zones, so there only one and the same is
+   * shared.
+   */
+  private static final boolean EQUALS_KNOWS_ZONES =
+      !new CronTrigger("@daily", ZoneOffset.MIN).equals(new CronTrigger("@daily", ZoneOffset.MAX));
 
   /** Recently seen expressions, by hash. One that is pushed out only stops gaining new sharers. */
   private final AtomicReferenceArray<@Nullable SharedCron> recent =
@@ -28,11 +36,16 @@ final class Timetables {
     int hash = trigger.hashCode();
     int slot = (hash ^ hash >>> 8 ^ hash >>> 16) & (SLOTS - 1);
     SharedCron shared = recent.get(slot);
-    if (shared == null || !shared.clock.equals(clock) || !shared.trigger.equals(trigger)) {
+    if (shared == null || !shared.clock.equals(clock) || !isSame(shared.trigger, trigger)) {
       shared = new SharedCron(trigger, clock);
       recent.set(slot, shared);
     }
     return shared;
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private static boolean isSame(Trigger a, Trigger b) {
+    return a == b || (EQUALS_KNOWS_ZONES && a.equals(b));
   }
 
   /**

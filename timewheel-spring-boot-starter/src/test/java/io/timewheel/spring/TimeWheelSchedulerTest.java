@@ -184,6 +184,20 @@ class TimeWheelSchedulerTest {
   }
 
   @Test
+  void seriesWithOneCronExpressionEachKeepToTheirOwnZone() {
+    ManualTime time = startAt("2026-12-31T23:00:00Z");
+    for (String zone : List.of("Asia/Tokyo", "America/New_York")) {
+      scheduler.schedule(
+          () -> seen.add(zone + " " + time.clock().instant()),
+          new CronTrigger("0 0 9 * * *", ZoneId.of(zone)));
+    }
+    time.advance(Duration.ofDays(1));
+    assertThat(seen)
+        .containsExactly(
+            "Asia/Tokyo 2027-01-01T00:00:00Z", "America/New_York 2027-01-01T14:00:00Z");
+  }
+
+  @Test
   void aClassOfSpringsThatIsGoneCostsOnlyAName() {
     assertThat(
             ScheduledMethods.fieldOf(
