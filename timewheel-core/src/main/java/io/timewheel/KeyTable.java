@@ -137,8 +137,13 @@ final class KeyTable<K, V> {
       }
       growsAt = 2 * threshold;
     }
-    Timer other = timers.putIfAbsent(key, fresh);
-    return other != null ? other : fresh;
+    try {
+      Timer other = timers.putIfAbsent(key, fresh);
+      return other != null ? other : fresh;
+    } catch (OutOfMemoryError full) {
+      fresh.discardIfVacant(); // The map adds the entry before it grows its table.
+      throw full;
+    }
   }
 
   private static boolean isSettled(Object outcome) {

@@ -47,6 +47,68 @@ public final class ExecutorRaces {
     }
   }
 
+  /** A future is cancelled exactly when its cancel says so, however close the task's end is. */
+  @JCStressTest
+  @State
+  @Outcome(
+      id = {"true runs0 cancelled", "true runs1 cancelled", "false runs1"},
+      expect = ACCEPTABLE)
+  public static class CancelAgainstCompletion {
+    private final Rig rig = new Rig();
+    private final Future<?> task =
+        rig.executor.schedule(rig.runs::incrementAndGet, 1, MILLISECONDS);
+    private boolean cancelled;
+
+    @Actor
+    public void worker() {
+      rig.work();
+    }
+
+    @Actor
+    public void cancel() {
+      rig.start();
+      cancelled = task.cancel(false);
+    }
+
+    @Arbiter
+    public void check(L_Result result) {
+      result.r1 = cancelled + " " + rig.outcome(task);
+    }
+  }
+
+  /** Of two cancels, one wins. */
+  @JCStressTest
+  @State
+  @Outcome(
+      id = {"1 runs0 cancelled"},
+      expect = ACCEPTABLE)
+  public static class CancelAgainstCancel {
+    private final Rig rig = new Rig();
+    private final Future<?> task =
+        rig.executor.schedule(rig.runs::incrementAndGet, 1, MILLISECONDS);
+    private final AtomicInteger winners = new AtomicInteger();
+
+    @Actor
+    public void first() {
+      cancel();
+    }
+
+    @Actor
+    public void second() {
+      cancel();
+    }
+
+    @Arbiter
+    public void check(L_Result result) {
+      result.r1 = winners + " " + rig.outcome(task);
+    }
+
+    private void cancel() {
+      rig.start();
+      winners.addAndGet(task.cancel(false) ? 1 : 0);
+    }
+  }
+
   /** A cancelled series is not armed again. */
   @JCStressTest
   @State

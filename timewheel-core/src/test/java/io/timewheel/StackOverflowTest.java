@@ -3,6 +3,7 @@ package io.timewheel;
 import static java.util.concurrent.TimeUnit.DAYS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.timewheel.internal.engine.Wheels;
@@ -11,6 +12,8 @@ import io.timewheel.internal.wheel.WheelInvariants;
 import java.time.Duration;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -50,6 +53,50 @@ class StackOverflowTest {
         .isEqualTo(before.pending() + before.waiting());
     assertThat(runs.get()).isPositive();
     assertThat(IntStream.range(0, 50)).noneMatch(key -> keys.remaining(key).isPresent());
+  }
+
+  @Test
+  void neverLeavesAWorkerAsleepThatIsThoughtToBeAwake() throws Exception {
+    try (WheelTimer pool = WheelTimer.builder().workers(2).daemon(true).build()) {
+      for (int height = 100; height >= 0; height--) {
+        CountDownLatch both = new CountDownLatch(2);
+        Semaphore release = new Semaphore(0);
+        pool.schedule(
+            () -> {
+              both.countDown();
+              release.acquireUninterruptibly();
+            },
+            Duration.ZERO);
+        pool.schedule(both::countDown, Duration.ZERO);
+        boolean ran = both.await(20, SECONDS);
+        int target = height;
+        Thread diver = new Thread(null, () -> scheduleAtHeight(pool, target), "diver", 256 * 1024);
+        diver.start();
+        diver.join();
+        release.release();
+        assertThat(ran).as("after a call %d frames from the end", height + 1).isTrue();
+      }
+    }
+    assertThat(overflows).isPositive();
+  }
+
+  /** Returns how many frames this one is from the end of the stack. */
+  @SuppressWarnings("InfiniteRecursion")
+  private int scheduleAtHeight(WheelTimer pool, int target) {
+    int height;
+    try {
+      height = scheduleAtHeight(pool, target) + 1;
+    } catch (StackOverflowError bottom) {
+      height = 0;
+    }
+    try {
+      if (height == target) {
+        pool.schedule(task, 0, SECONDS);
+      }
+    } catch (StackOverflowError overflow) {
+      overflows++;
+    }
+    return height;
   }
 
   /** Returns true once a call has got through. */

@@ -27,6 +27,18 @@ class WheelTimerTest {
   private final List<Object> seen = new CopyOnWriteArrayList<>();
 
   @Test
+  void aTimerPostponedWithinItsTickDoesNotPassALaterArrival() {
+    SteppedTimer coarse = new SteppedTimer(0, builder -> builder.tick(Duration.ofSeconds(1)));
+    List<Long> order = new ArrayList<>();
+    coarse.timer.schedule(() -> order.add(500L), 100, MILLISECONDS).reset(500, MILLISECONDS);
+    coarse.pass(MILLISECONDS.toNanos(250));
+    coarse.timer.schedule(() -> order.add(350L), 100, MILLISECONDS);
+    coarse.timer.schedule(() -> order.add(800L), 550, MILLISECONDS);
+    coarse.pass(SECONDS.toNanos(1));
+    assertThat(order).containsExactly(350L, 500L, 800L);
+  }
+
+  @Test
   void resetMovesATimerEitherWay() {
     timer.schedule(() -> seen.add("later"), 1, SECONDS).reset(Duration.ofSeconds(50));
     timer.schedule(() -> seen.add("earlier"), 1, HOURS).reset(2, SECONDS);

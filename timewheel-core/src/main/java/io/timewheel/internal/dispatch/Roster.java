@@ -162,6 +162,7 @@ final class Roster {
     }
     seat.signalled = false;
     knownFromNanos = NEVER;
+    firstWakeNanos = NEVER;
     long wakeNanos = stripes.nextWakeNanos();
     long othersWakeNanos = NEVER;
     int othersTimed = 0;
@@ -247,32 +248,21 @@ final class Roster {
     return all.stream().flatMap(seat -> Stream.ofNullable(seat.thread)).toList();
   }
 
-  private void summon(long deadlineNanos) {
-    try {
-      Seat woken = choose(deadlineNanos);
-      if (woken != null) {
-        woken.signalled = true;
-        LockSupport.unpark(woken.thread);
-      }
-    } catch (StackOverflowError overflow) {
-      knownFromNanos = NEVER; // Makes the next caller try again.
-      throw overflow;
+  /** Wakes first and takes note after, so that a stack overflow cannot leave only the note. */
+  private synchronized void summon(long deadlineNanos) {
+    if (summoned != null || deadlineNanos >= knownFromNanos) {
+      return;
     }
-  }
-
-  private synchronized @Nullable Seat choose(long deadlineNanos) {
-    if (summoned == null && deadlineNanos < knownFromNanos) {
-      if (!idle.isEmpty()) {
-        summoned = idle.get(idle.size() - 1);
-      } else if (hasRoom() && starting == null) {
-        wantsWorker = true;
-      }
+    if (!idle.isEmpty()) {
+      Seat seat = idle.get(idle.size() - 1);
+      seat.signalled = true;
+      LockSupport.unpark(seat.thread);
+      summoned = seat;
+    } else if (hasRoom() && starting == null) {
+      driver.wakeBy(0);
+      wantsWorker = true;
     }
     publish();
-    if (wantsWorker) {
-      driver.wakeBy(0);
-    }
-    return summoned;
   }
 
   @GuardedBy("this")

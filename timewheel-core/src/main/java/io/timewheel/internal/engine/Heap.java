@@ -10,8 +10,8 @@ interface Heap {
   /** What the last collection left. Garbage in the old generation may be included. */
   long bytesAfterCollection();
 
-  /** Asks for a full collection. */
-  void collect();
+  /** Asks for a full collection. Returns false if the JVM ignored that. */
+  boolean collect();
 
   long nanoTime();
 }

@@ -4,6 +4,8 @@ import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
 import java.lang.management.MemoryType;
 import java.lang.management.MemoryUsage;
+import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
 import java.util.List;
 
 /** The heap of this JVM, under any collector. */
@@ -11,18 +13,39 @@ final class JvmHeap implements Heap {
   private final Runtime runtime = Runtime.getRuntime();
 
   /**
-   * Loaded late: most applications never get near the limit, and the management classes are slow.
+   * Looked up now, though most applications never need them: a class that first fails to load on a
+   * full heap or stack stays unusable.
    */
-  private static final class Pools {
-    static final List<MemoryPoolMXBean> HEAP =
-        ManagementFactory.getMemoryPoolMXBeans().stream()
-            .filter(pool -> pool.getType() == MemoryType.HEAP)
-            .toList();
+  private final List<MemoryPoolMXBean> pools =
+      ManagementFactory.getMemoryPoolMXBeans().stream()
+          .filter(pool -> pool.getType() == MemoryType.HEAP)
+          .toList();
+
+  private final boolean hasEden = pools.stream().anyMatch(pool -> pool.getName().contains("Eden"));
+
+  private final boolean parallel =
+      pools.stream().anyMatch(pool -> pool.getName().startsWith("PS "));
+
+  JvmHeap() {
+    var unused = bytesAfterCollection(); // Loads the rest.
   }
 
+  /**
+   * The JVM's own figure counts a survivor space, which the parallel collector cannot keep full.
+   */
   @Override
   public long maxBytes() {
-    return runtime.maxMemory();
+    long max = runtime.maxMemory();
+    if (!parallel) {
+      return max;
+    }
+    long usable = 0;
+    for (MemoryPoolMXBean pool : pools) {
+      if (!pool.getName().contains("Survivor")) {
+        usable += Math.max(0, pool.getUsage().getMax());
+      }
+    }
+    return Math.min(max, usable);
   }
 
   @Override
@@ -33,19 +56,21 @@ final class JvmHeap implements Heap {
   @Override
   public long bytesAfterCollection() {
     long bytes = 0;
-    for (MemoryPoolMXBean pool : Pools.HEAP) {
-      // Only the old generation supports a threshold. Its own figure for "after collection" is not
-      // updated by young collections, which are what fills it.
-      MemoryUsage usage =
-          pool.isUsageThresholdSupported() ? pool.getUsage() : pool.getCollectionUsage();
+    for (MemoryPoolMXBean pool : pools) {
+      // Beside an eden, only the old generation supports a threshold. Its own figure for "after
+      // collection" is not updated by young collections, which are what fills it.
+      boolean old = hasEden && pool.isUsageThresholdSupported();
+      MemoryUsage usage = old ? pool.getUsage() : pool.getCollectionUsage();
       bytes += usage == null ? 0 : usage.getUsed();
     }
     return bytes;
   }
 
   @Override
-  public void collect() {
+  public boolean collect() {
+    Reference<Object> probe = new WeakReference<>(new Object());
     System.gc();
+    return probe.refersTo(null);
   }
 
   @Override

@@ -54,8 +54,13 @@ public final class Setbacks {
   }
 
   private static void pause() {
-    boolean interrupted = Thread.interrupted(); // It would cut the pause short.
-    LockSupport.parkNanos(PAUSE_NANOS);
+    nap(PAUSE_NANOS);
+  }
+
+  /** Sleeps even if the thread has been interrupted, and keeps the interrupt. */
+  static void nap(long nanos) {
+    boolean interrupted = Thread.interrupted();
+    LockSupport.parkNanos(nanos);
     if (interrupted) {
       Thread.currentThread().interrupt();
     }

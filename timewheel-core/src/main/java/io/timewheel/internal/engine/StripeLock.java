@@ -63,14 +63,15 @@ class StripeLock extends Padding {
   }
 
   private void contend() {
-    for (long napNanos = FIRST_NAP_NANOS;
-        !spin();
-        napNanos = Math.min(4 * napNanos, LONGEST_NAP_NANOS)) {
+    long napNanos = FIRST_NAP_NANOS;
+
+    while (!spin()) {
       wanted = true;
       if (napNanos > STUCK_NAP_NANOS) {
         congestion.report(this);
       }
-      LockSupport.parkNanos(napNanos);
+      Setbacks.nap(napNanos);
+      napNanos = Math.min(4 * napNanos, LONGEST_NAP_NANOS);
     }
   }
 

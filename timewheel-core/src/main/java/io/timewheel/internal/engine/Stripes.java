@@ -28,6 +28,9 @@ public final class Stripes {
   private final Bounds due;
   private final Bounds cascade;
 
+  /** The end of the last tick expired. A timer filed in that tick since is not held back. */
+  private volatile long expiredUntilNanos = -1;
+
   Stripes(EngineConfig config, EngineClock clock, Lifecycle lifecycle, Wakeups wakeups) {
     int count = config.stripes();
     this.clock = clock;
@@ -99,8 +102,7 @@ public final class Stripes {
   long endOfTurn(Stripe first, long nowNanos) {
     long filedNanos = filed.min();
     long lastNanos = Math.min(nowNanos, due.minExcept(first.index));
-    boolean filedComesFirst =
-        filedNanos <= lastNanos && clock.endOf(clock.tickOf(filedNanos)) <= nowNanos;
+    boolean filedComesFirst = filedNanos <= lastNanos && isOver(clock.tickOf(filedNanos), nowNanos);
     return filedComesFirst ? filedNanos - 1 : lastNanos;
   }
 
@@ -112,6 +114,7 @@ public final class Stripes {
   /** Makes everything up to the end of a tick due, whatever the time. */
   public void expire(long tick) {
     long endNanos = clock.endOf(tick);
+    expiredUntilNanos = endNanos;
     for (long rest = filed.used(); rest != 0; rest &= rest - 1) {
       int i = Long.numberOfTrailingZeros(rest);
       if (filed.get(i) <= endNanos) {
@@ -122,6 +125,7 @@ public final class Stripes {
 
   /** Undoes {@link #expire} for a tick that time has stopped short of, and opens far slots. */
   public void settleAt(long nowNanos) {
+    expiredUntilNanos = -1;
     for (Stripe stripe : stripes) {
       stripe.putBack(nowNanos);
       stripe.open(clock.lastEndedTick(nowNanos));
@@ -207,11 +211,15 @@ public final class Stripes {
       return false;
     }
     long tick = clock.tickOf(filedNanos);
-    if (clock.endOf(tick) > nowNanos) {
+    if (!isOver(tick, nowNanos)) {
       return false;
     }
     expire(tick);
     return true;
+  }
+
+  private boolean isOver(long tick, long nowNanos) {
+    return clock.endOf(tick) <= Math.max(nowNanos, expiredUntilNanos);
   }
 
   private boolean expireIfAllDue(long filedNanos, long nowNanos) {

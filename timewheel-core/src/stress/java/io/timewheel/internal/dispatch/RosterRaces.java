@@ -31,6 +31,7 @@ public final class RosterRaces {
     static final long TICK = 1_000_000;
 
     final AtomicLong clock = new AtomicLong();
+    final AtomicInteger runs = new AtomicInteger();
     final Engine engine =
         new Engine(
             new EngineConfig("race", true, TICK, clock::get, 1, 1000, failure -> {}, this),
@@ -57,14 +58,26 @@ public final class RosterRaces {
       Race.start(arrived);
     }
 
-    void schedule(long ticks) {
+    Timer schedule(long ticks) {
       long nowNanos = clock.get();
-      new TimeoutEntry(engine.stripeForNewEntry(), () -> {}, nowNanos + ticks * TICK) {
-        @Override
-        public String name() {
-          return "race";
-        }
-      }.arm(nowNanos);
+      Timer timer = new Timer(nowNanos + ticks * TICK);
+      timer.arm(nowNanos);
+      return timer;
+    }
+
+    final class Timer extends TimeoutEntry {
+      Timer(long deadlineNanos) {
+        super(engine.stripeForNewEntry(), runs::incrementAndGet, deadlineNanos);
+      }
+
+      boolean reset(long ticks) {
+        return moveBy(ticks * TICK);
+      }
+
+      @Override
+      public String name() {
+        return "race";
+      }
     }
 
     void fallIdle(int worker) {
@@ -245,6 +258,71 @@ public final class RosterRaces {
     @Arbiter
     public void check(L_Result result) {
       result.r1 = pool.verdict(5);
+    }
+  }
+
+  /** Two tasks are due, and one of two workers comes for them: the other is not left asleep. */
+  @JCStressTest
+  @State
+  @Outcome(
+      id = {"covered"},
+      expect = ACCEPTABLE)
+  public static class TaskAgainstGoingOff {
+    private final Pool pool = new Pool(2);
+
+    public TaskAgainstGoingOff() {
+      pool.fallIdle(1);
+      pool.fallIdle(0);
+      pool.schedule(0);
+    }
+
+    @Actor
+    public void worker() {
+      pool.lineUp();
+      pool.work(0);
+    }
+
+    @Actor
+    public void producer() {
+      pool.lineUp();
+      pool.schedule(0);
+    }
+
+    @Arbiter
+    public void check(L_Result result) {
+      result.r1 = pool.verdict(0);
+    }
+  }
+
+  /** A worker reserves a timer and then fires it. A reset that gets in between must win. */
+  @JCStressTest
+  @State
+  @Outcome(
+      id = {"reset runs0", "too late runs1"},
+      expect = ACCEPTABLE)
+  public static class ResetAgainstWorker {
+    private final Pool pool = new Pool(1);
+    private final Pool.Timer timer = pool.schedule(0);
+    private final Runner runner = pool.engine.runners().create(Runner.Habit.LOOKS_AGAIN);
+    private boolean reset;
+
+    @Actor
+    public void worker() {
+      pool.lineUp();
+      if (runner.reserve()) {
+        runner.run();
+      }
+    }
+
+    @Actor
+    public void owner() {
+      pool.lineUp();
+      reset = timer.reset(5);
+    }
+
+    @Arbiter
+    public void check(L_Result result) {
+      result.r1 = (reset ? "reset" : "too late") + " runs" + pool.runs;
     }
   }
 

@@ -1,5 +1,6 @@
 package io.timewheel.internal.engine;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
@@ -20,6 +21,7 @@ class HeapGuardTest {
     long afterCollection;
     long nanos;
     int fullCollections;
+    boolean ignoresRequests;
 
     void allocate(long liveBytes, long garbageBytes) {
       live += liveBytes;
@@ -47,10 +49,14 @@ class HeapGuardTest {
     }
 
     @Override
-    public void collect() {
+    public boolean collect() {
+      if (ignoresRequests) {
+        return false;
+      }
       fullCollections++;
       garbage = 0;
       afterCollection = live;
+      return true;
     }
 
     @Override
@@ -111,6 +117,43 @@ class HeapGuardTest {
   void aHeapFullOfOtherThingsStillTakesThousandsThatFit() {
     heap.allocate(MAX / 100 * 95, 0);
     assertThat(addUpTo(15_000, 100)).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {16_000, 256_000})
+  void aFloodOfLargeTasksAfterSmallOnesIsRefusedInTime(long bytesEach) {
+    assertThat(addUpTo(100_000, 50)).isTrue();
+    assertThat(addUpTo(Long.MAX_VALUE, bytesEach)).isFalse();
+  }
+
+  @Test
+  void aCacheThatFillsTheHeapBesideASteadyNumberOfTimersRefusesNone() {
+    assertThat(addUpTo(20_000, 100)).isTrue();
+    for (int minute = 0; minute < 5; minute++) {
+      heap.nanos += SECONDS.toNanos(61);
+      heap.allocate(minute == 2 ? MAX / 100 * 97 : 0, 0);
+      assertThat(addUpTo(pending + 100, 100)).isTrue();
+    }
+    assertThat(heap.fullCollections).isZero();
+  }
+
+  @Test
+  void aFloodThatHasBeenRefusedStaysRefused() {
+    assertThat(addUpTo(Long.MAX_VALUE, 20_000)).isFalse();
+    for (int minute = 0; minute < 5; minute++) {
+      heap.nanos += SECONDS.toNanos(61);
+      assertThat(addUpTo(pending + 100, 20_000)).isFalse();
+    }
+  }
+
+  @Test
+  void withoutAFullCollectionOnlyVeryManyTimersAreRefused() {
+    heap.ignoresRequests = true;
+    assertThat(addUpTo(2000, 100)).isTrue();
+    heap.garbage = MAX / 100 * 95;
+    heap.afterCollection = heap.garbage;
+    assertThat(addUpTo(20_000, 100)).isTrue();
+    assertThat(addUpTo(Long.MAX_VALUE, 100)).isFalse();
   }
 
   @Test

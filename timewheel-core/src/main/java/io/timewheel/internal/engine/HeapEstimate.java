@@ -1,0 +1,69 @@
+package io.timewheel.internal.engine;
+
+/**
+ * Estimates the live heap as what the last collection left, plus the timers added since. Each is
+ * taken to be as large as if timers alone had filled the heap, or had made it grow between the last
+ * two collections if that gives more. Not thread-safe.
+ */
+final class HeapEstimate {
+  private final Heap heap;
+
+  /** The last figure seen after a collection, and at least how many timers it includes. */
+  private long collectedBytes = -1;
+
+  private long collectedPending;
+  private long lastPending;
+  private long bytesPerTimer;
+  private boolean confirmed;
+
+  HeapEstimate(Heap heap) {
+    this.heap = heap;
+  }
+
+  /** The heap has not been watched, so its next figure may be from any time before. */
+  void forget() {
+    collectedBytes = -1;
+    lastPending = 0;
+    bytesPerTimer = 0;
+  }
+
+  long collectedBytes() {
+    return collectedBytes;
+  }
+
+  /** Whether the last collection asked for took place. */
+  boolean isConfirmed() {
+    return confirmed;
+  }
+
+  long bytesPerTimer() {
+    return bytesPerTimer;
+  }
+
+  long liveBytes(long pending, long usedBytes) {
+    if (usedBytes < heap.maxBytes() / 4) {
+      forget();
+      lastPending = pending;
+      return usedBytes;
+    }
+    long bytes = heap.bytesAfterCollection();
+    if (bytes != collectedBytes) {
+      long included = Math.max(1, lastPending);
+      boolean comparable = collectedBytes >= 0 && included > collectedPending;
+      long growthEach = comparable ? (bytes - collectedBytes) / (included - collectedPending) : 0;
+      bytesPerTimer = Math.max(bytes / included, growthEach) + 1;
+      collectedBytes = bytes;
+      collectedPending = included;
+    }
+    lastPending = pending;
+    double added = (double) bytesPerTimer * Math.max(0, pending - collectedPending);
+    return (long) Math.min((double) usedBytes, bytes + added);
+  }
+
+  /** Asks for a full collection. If the JVM ignores that, the last one's figure has to do. */
+  long collect(long pending) {
+    confirmed = heap.collect();
+    lastPending = pending;
+    return Math.min(liveBytes(pending, heap.usedBytes()), heap.bytesAfterCollection());
+  }
+}
