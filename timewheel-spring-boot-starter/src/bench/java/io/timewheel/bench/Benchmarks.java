@@ -30,6 +30,9 @@ public final class Benchmarks {
   private final Map<String, Callable<Table>> sections = new LinkedHashMap<>();
   private final Launcher run;
 
+  /** For the sections with many cases: one JVM each, and short iterations. */
+  private final Launcher brief = new Launcher(true);
+
   private Benchmarks(boolean quick) {
     run = new Launcher(quick);
     if (Runtime.version().feature() >= 25) {
@@ -181,7 +184,7 @@ public final class Benchmarks {
     for (int threads : new int[] {1, 2, 8}) {
       table.addColumn(
           "" + threads,
-          run.jmh(threads + " producers", "churn", subjects, MILLION, threads, 1),
+          brief.jmh(threads + " producers", "churn", subjects, MILLION, threads, 1),
           "time, ns");
     }
     return table;
@@ -192,9 +195,9 @@ public final class Benchmarks {
     for (int size : new int[] {1000, 100_000, 10 * MILLION}) {
       String pending = Table.format(size);
       Table costs = new Table("");
-      costs.addColumn("churn", run.jmh("Churn, " + pending, "churn", subjects, size, 1, 1), CPU);
+      costs.addColumn("churn", brief.jmh("Churn, " + pending, "churn", subjects, size, 1, 1), CPU);
       costs.addColumn(
-          "postpone", run.jmh("Postpone, " + pending, "postpone", subjects, size, 1, 1), CPU);
+          "postpone", brief.jmh("Postpone, " + pending, "postpone", subjects, size, 1, 1), CPU);
       costs.addColumn("fire", run.scenario("Fire, " + pending, "fire", OURS, size, 1), CPU);
       costs.addColumn(
           "bytes", run.scenario("Memory, " + pending, "memory", OURS, size, 1), "bytes");
@@ -210,7 +213,7 @@ public final class Benchmarks {
     for (String workload : List.of("cancel", "expire")) {
       for (int size : new int[] {100, MILLION}) {
         String heading = workload + ", " + Table.format(size);
-        table.addColumn(heading, run.jmh(heading, workload, structures, size, 1, 1), CPU);
+        table.addColumn(heading, brief.jmh(heading, workload, structures, size, 1, 1), CPU);
       }
     }
     return table;

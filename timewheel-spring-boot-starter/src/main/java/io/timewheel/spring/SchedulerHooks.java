@@ -50,7 +50,7 @@ final class SchedulerHooks implements ExecutorHooks {
     return new TaskRejectedException(
         "Task refused: "
             + maxPending
-            + " tasks are pending, the limit set by timewheel.max-pending");
+            + " tasks are pending, the limit set by timewheel.max-pending. Raise it, or cancel timers that are no longer needed");
   }
 
   @Override

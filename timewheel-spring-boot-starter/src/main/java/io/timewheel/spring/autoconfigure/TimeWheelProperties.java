@@ -16,7 +16,10 @@ public class TimeWheelProperties {
    * Width of a slot, and the most that a task is held back to share a wake-up with others. From
    * 100us to 10s; a bare number is milliseconds.
    */
-  @Allowed(value = "a duration from 100us to 10s, such as 1ms", min = "100us", max = "10s")
+  @Allowed(
+      value = "a duration from 100us to 10s in whole units, such as 500us or 1ms",
+      min = "100us",
+      max = "10s")
   private Duration tick = Duration.ofMillis(1);
 
   /**
