@@ -31,8 +31,8 @@ final class Firing {
   static void measure(String subject, int count) throws Exception {
     // Two warm-ups: the first one's start and end throw compiled code away.
     warmingUp = true;
-    for (int i = 0; i < 2; i++) {
-      new Firing().run(subject, Math.min(count, MILLION / 2), MILLION / 4);
+    for (int size : new int[] {MILLION / 4, MILLION}) {
+      new Firing().run(subject, Math.min(count, size), MILLION / 4);
     }
     warmingUp = false;
     for (int i = 0; i < (count > MILLION ? 1 : SAMPLES); i++) {

@@ -49,6 +49,12 @@ public abstract class Entry extends Node {
    */
   public void failedToRun(Throwable cause, long deadlineNanos) {}
 
+  @Override
+  protected final boolean warmUp() {
+    Object current = task;
+    return current != null && current.getClass() == Object.class;
+  }
+
   /** Puts a new entry in the wheel, unless the run state or the limit forbids it. */
   public final Admission arm(long nowNanos) {
     long deadlineNanos = Wheel.deadlineOf(this);

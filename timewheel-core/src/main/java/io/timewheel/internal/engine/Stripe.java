@@ -130,7 +130,7 @@ public final class Stripe extends StripeLock {
 
   /** A hint, read without the lock: whether there is a due entry up to this deadline. */
   boolean seemsDueBy(long lastNanos) {
-    return shared.due.get(index) <= lastNanos;
+    return dueFromNanos <= lastNanos;
   }
 
   /** Reserves the first due entry for a runner, unless it is later than {@code lastNanos}. */

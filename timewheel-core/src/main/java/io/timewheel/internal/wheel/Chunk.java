@@ -29,6 +29,14 @@ final class Chunk {
     this.cells = new Node[capacity];
   }
 
+  /** A loop of nothing but loads lets the processor wait for all the cache misses at once. */
+  void readDeadlines(long[] byCell) {
+    for (int cell = first; cell < end; cell++) {
+      Node node = cells[cell];
+      byCell[cell] = node == null ? 0 : node.deadline;
+    }
+  }
+
   /** Appends a node, taking it out of the chunk that holds it, if any. Calls nothing. */
   void take(Node node, @Nullable Chunk from) {
     if (from != null) {

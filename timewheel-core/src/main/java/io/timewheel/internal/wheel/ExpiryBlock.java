@@ -20,12 +20,16 @@ final class ExpiryBlock {
   private static final int FEW = 40;
 
   private final @Nullable Chunk[] chunks = new Chunk[MAX_CHUNKS];
+  private final long[] deadlines = new long[Chunk.CAPACITY];
   private final int[] starts = new int[DIGIT_MASK + 2];
 
   /** For each node: its deadline less the slot's earliest, above its chunk's index and its cell. */
   private long[] keys = new long[8];
 
   private long[] spare = new long[8];
+
+  @SuppressWarnings("UnusedVariable") // Written so that the reads behind it are made.
+  private boolean lastWarmUp;
 
   /**
    * Moves the first chunks of a slot to the queue, but for nodes due after {@code lastDeadline}.
@@ -54,15 +58,27 @@ final class ExpiryBlock {
     Chunk chunk = slot.head;
     for (int index = 0; index < MAX_CHUNKS && chunk != null; index++, chunk = chunk.next) {
       chunks[index] = chunk;
+      chunk.readDeadlines(deadlines);
+      warmUp(chunk);
       for (int cell = chunk.first; cell < chunk.end; cell++) {
-        Node node = chunk.cells[cell];
-        if (node != null && node.deadline <= lastDeadline) {
-          long offset = Math.min(node.deadline - slot.earliest, MAX_OFFSET);
+        long deadline = deadlines[cell];
+        if (chunk.cells[cell] != null && deadline <= lastDeadline) {
+          long offset = Math.min(deadline - slot.earliest, MAX_OFFSET);
           keys[size++] = offset << INDEX_BITS | (long) index << Chunk.CELL_BITS | cell;
         }
       }
     }
     return size;
+  }
+
+  /** Tasks that are read together miss the cache together, and not one by one as they are run. */
+  private void warmUp(Chunk chunk) {
+    boolean read = false;
+    for (int cell = chunk.first; cell < chunk.end; cell++) {
+      Node node = chunk.cells[cell];
+      read |= node != null && node.warmUp();
+    }
+    lastWarmUp = read;
   }
 
   /** A tick's deadlines differ in few bits, so a radix sort needs few passes, and no branches. */

@@ -21,4 +21,12 @@ public abstract class Node {
   protected Node(long deadline) {
     this.deadline = deadline;
   }
+
+  /**
+   * Reads what firing the node will need, so that it is in the processor's cache. The result only
+   * keeps the compiler from dropping the read.
+   */
+  protected boolean warmUp() {
+    return false;
+  }
 }

@@ -344,11 +344,7 @@ public final class Wheel {
    */
   private void moveDown(Bucket slot, Chunk chunk) {
     if (chunk.live > 0) {
-      // A loop of nothing but loads lets the processor wait for all the cache misses at once.
-      for (int cell = chunk.first; cell < chunk.end; cell++) {
-        Node node = chunk.cells[cell];
-        deadlines[cell] = node == null ? 0 : node.deadline;
-      }
+      chunk.readDeadlines(deadlines);
       long span = Geometry.span(slot.level);
       for (int cell = chunk.first; cell < chunk.end; cell++) {
         Node node = chunk.cells[cell];
