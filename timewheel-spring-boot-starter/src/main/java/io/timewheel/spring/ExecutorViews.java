@@ -18,12 +18,14 @@ final class ExecutorViews {
 
   final SeriesTasks seriesTasks;
   final ErrorHandler repeatingHandler;
+  final boolean hasCustomHandler;
   private final WheelScheduledExecutor once;
   private final WheelScheduledExecutor passingOn;
 
   ExecutorViews(WheelScheduledExecutor executor, @Nullable ErrorHandler custom) {
     ErrorHandler onceHandler = custom != null ? custom : TaskUtils.getDefaultErrorHandler(false);
     this.repeatingHandler = custom != null ? custom : TaskUtils.getDefaultErrorHandler(true);
+    this.hasCustomHandler = custom != null;
     this.plain = executor;
     this.once = executor.handling(failure -> onceHandler.handleError(unwrap(failure)));
     this.passingOn =

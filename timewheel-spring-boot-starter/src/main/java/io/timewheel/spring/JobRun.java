@@ -2,10 +2,13 @@ package io.timewheel.spring;
 
 import java.time.Duration;
 import java.time.Instant;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a job, from its start on a worker to its end. */
 final class JobRun {
+  private static final Log logger = LogFactory.getLog(Job.class);
   private static final Duration NEVER_STUCK_WITHIN = Duration.ofSeconds(10);
 
   final JobSchedule schedule;
@@ -41,6 +44,9 @@ final class JobRun {
       task.run();
     } catch (Throwable failure) {
       error = ExecutorViews.unwrap(failure).getClass().getName();
+      if (!host.executors().hasCustomHandler) { // Spring's has logged the failure, but no name.
+        logger.warn("The job '" + settings.name() + "' failed with " + error);
+      }
       throw failure;
     } finally {
       timedOut = timeout != null && timeout.stop();

@@ -7,12 +7,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TimeZone;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Supplier;
 import org.springframework.scheduling.Trigger;
+import org.springframework.scheduling.support.CronTrigger;
 import org.springframework.scheduling.support.PeriodicTrigger;
 import org.springframework.util.Assert;
+import org.springframework.util.StringUtils;
 import org.springframework.util.StringValueResolver;
 
 /** The jobs of one scheduler, by name. */
@@ -31,6 +35,9 @@ final class Jobs {
 
   private volatile StringValueResolver placeholders = text -> text;
 
+  /** The application's methods, until their options have been checked. */
+  private volatile Supplier<List<ScheduledMethod>> unchecked = List::of;
+
   Jobs(JobHost host, Timetables timetables) {
     this.host = host;
     this.timetables = timetables;
@@ -38,6 +45,10 @@ final class Jobs {
 
   void setPlaceholders(StringValueResolver placeholders) {
     this.placeholders = placeholders;
+  }
+
+  void setDeclaredMethods(Supplier<List<ScheduledMethod>> methods) {
+    unchecked = methods;
   }
 
   /** Creates a job, or replaces its task and trigger. */
@@ -59,6 +70,9 @@ final class Jobs {
 
   /** Gives a method's job one more schedule, creating the job if it is the first. */
   MethodFuture add(ScheduledMethod method, SeriesTasks.Wrapped task, Cadence cadence) {
+    // All at once, so that no job runs in an application that a bad option is about to stop.
+    unchecked.get().forEach(declared -> JobSettings.of(declared, placeholders));
+    unchecked = List::of;
     while (true) {
       WheelJob job = byMethod.computeIfAbsent(method, this::register);
       try {
@@ -104,7 +118,21 @@ final class Jobs {
           periodic.getPeriodDuration(),
           host);
     }
-    return new TriggerCadence(trigger, host.wallClock(), timetables);
+    return new TriggerCadence(trigger, null, host.wallClock(), timetables);
+  }
+
+  /** A cron trigger does not tell its zone, so that is looked for in the method's annotations. */
+  Cadence cadenceOf(Trigger trigger, ScheduledMethod method) {
+    if (trigger instanceof CronTrigger cron) {
+      for (String text : method.zones()) {
+        String zone = placeholders.resolveStringValue(text);
+        if (StringUtils.hasText(zone)
+            && cron.equals(new CronTrigger(cron.getExpression(), TimeZone.getTimeZone(zone)))) {
+          return new TriggerCadence(trigger, zone, host.wallClock(), timetables);
+        }
+      }
+    }
+    return cadenceOf(trigger);
   }
 
   /** The same method of further beans gets "#2", "#3" and so on after its name. */

@@ -10,6 +10,7 @@ import java.time.Instant;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -97,10 +98,16 @@ final class RunTimeout {
 
   private void check() {
     if (isUp()) {
-      TimeoutException where = asException();
-      where.setStackTrace(worker.getStackTrace());
+      String place =
+          Stream.of(worker.getStackTrace())
+              .filter(
+                  frame ->
+                      frame.getModuleName() == null || !frame.getModuleName().startsWith("java."))
+              .findFirst()
+              .map(frame -> ", at " + frame)
+              .orElse("");
       if (interrupt()) {
-        logger.warn("Interrupted the job '" + jobName + "', which was here:", where);
+        logger.warn("Interrupted the job '" + jobName + "' for its timeout" + place);
       }
     }
   }

@@ -1,8 +1,10 @@
 package io.timewheel.spring;
 
 import java.lang.reflect.Method;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.scheduling.annotation.Scheduled;
 
 /**
  * A {@code @Scheduled} method of one bean. Two are equal if the method and the bean are the same.
@@ -13,6 +15,13 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
 record ScheduledMethod(Object bean, Class<?> beanClass, Method method, boolean reactive) {
   String name() {
     return beanClass.getName() + "." + method.getName();
+  }
+
+  /** The zones that its annotations name, placeholders and all. */
+  List<String> zones() {
+    return AnnotatedElementUtils.getMergedRepeatableAnnotations(method, Scheduled.class).stream()
+        .map(Scheduled::zone)
+        .toList();
   }
 
   @Nullable JobOptions options() {

@@ -15,7 +15,9 @@ import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.scheduling.TaskScheduler;
+import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
 import org.springframework.scheduling.support.ScheduledMethodRunnable;
 import org.springframework.scheduling.support.ScheduledTaskObservationContext;
 import org.springframework.util.ClassUtils;
@@ -55,6 +57,17 @@ final class ScheduledMethods implements RuntimeHintsRegistrar {
   /** The method that Spring has made this task of, or null. Any other task costs one comparison. */
   static @Nullable ScheduledMethod find(@Nullable Runnable task) {
     return task != null && task.getClass() == TRACKING_CLASS ? methodOf(unwrap(task)) : null;
+  }
+
+  /** The methods that Spring has found so far, whether or not it has scheduled them yet. */
+  static List<ScheduledMethod> allIn(ListableBeanFactory beans) {
+    return beans
+        .getBeansOfType(ScheduledAnnotationBeanPostProcessor.class, false, false)
+        .values()
+        .stream()
+        .flatMap(finder -> finder.getScheduledTasks().stream())
+        .flatMap(task -> Stream.ofNullable(find(task.getTask().getRunnable())))
+        .toList();
   }
 
   static Object unwrap(Object task) {

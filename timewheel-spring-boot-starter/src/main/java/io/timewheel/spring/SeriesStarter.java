@@ -25,7 +25,7 @@ final class SeriesStarter {
     SeriesTasks.Wrapped wrapped = views.seriesTasks.wrapTriggered(task);
     ScheduledMethod method = ScheduledMethods.find(task);
     if (method != null) {
-      return jobs.add(method, wrapped, jobs.cadenceOf(trigger));
+      return jobs.add(method, wrapped, jobs.cadenceOf(trigger, method));
     }
     Clock clock = host.wallClock();
     return views.series.schedule(

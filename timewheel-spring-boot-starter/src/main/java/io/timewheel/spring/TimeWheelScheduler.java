@@ -29,6 +29,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.EmbeddedValueResolverAware;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.task.TaskRejectedException;
@@ -120,6 +121,12 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
     reconfigure("manualTime", () -> builder.timeSource(time));
     setClock(time.clock());
     jobHost.setManualTime(time);
+  }
+
+  @Override
+  public void setApplicationContext(ApplicationContext context) {
+    super.setApplicationContext(context);
+    series.jobs.setDeclaredMethods(() -> ScheduledMethods.allIn(context));
   }
 
   /** Called by Spring. It fills in the placeholders of {@link JobOptions}. */

@@ -16,13 +16,14 @@ final class TriggerCadence implements Cadence {
   private final Timetables timetables;
   private final String description;
 
-  TriggerCadence(Trigger trigger, Clock clock, Timetables timetables) {
+  /** The zone is that of a cron, if it is known, and only goes into the description. */
+  TriggerCadence(Trigger trigger, @Nullable String zone, Clock clock, Timetables timetables) {
     this.trigger = trigger;
     this.clock = clock;
     this.timetables = timetables;
     this.description =
         trigger instanceof CronTrigger cron
-            ? "cron " + cron.getExpression()
+            ? "cron " + cron.getExpression() + (zone == null ? "" : " in " + zone)
             : "trigger " + trigger.getClass().getName().replaceFirst("\\$\\$Lambda.*", " (lambda)");
   }
 

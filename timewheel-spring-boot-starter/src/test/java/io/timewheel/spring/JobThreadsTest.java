@@ -265,7 +265,7 @@ class JobThreadsTest {
   }
 
   @Test
-  void springsCancelInterruptsARunOnRequest() throws Exception {
+  void springsCancelInterruptsARunOnRequest(CapturedOutput log) throws Exception {
     start(1, false);
     ScheduledFuture<?> future = scheduler.schedule(taskOf(new Sleeper()), NEVER_DUE);
     Job job = scheduler.getJobs().get(0);
@@ -273,6 +273,7 @@ class JobThreadsTest {
     await().until(() -> job.status().state() == State.RUNNING);
     future.cancel(true);
     await().until(() -> job.status().failures() == 1);
+    assertThat(log).contains("Sleeper.run' failed with java.lang.InterruptedException");
   }
 
   @Test

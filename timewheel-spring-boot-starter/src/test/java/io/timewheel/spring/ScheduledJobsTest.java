@@ -23,9 +23,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.autoconfigure.task.TaskSchedulingAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Import;
+import org.springframework.core.task.TaskDecorator;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.SchedulingConfigurer;
@@ -67,7 +69,7 @@ class ScheduledJobsTest {
     @Scheduled(fixedDelay = 1500)
     void delay() {}
 
-    @Scheduled(cron = "0 0 3 * * *")
+    @Scheduled(cron = "0 0 3 * * *", zone = "${job.zone:Asia/Tokyo}")
     @JobOptions(name = "${job.name}", jitter = "${job.jitter:5m}")
     void cron() {}
 
@@ -98,7 +100,7 @@ class ScheduledJobsTest {
                     .containsExactly(
                         HERE + "Kinds.delay: 1s500ms after each run",
                         HERE + "Kinds.inherited: every 1m30s",
-                        "nightly: cron 0 0 3 * * *, jitter 5m",
+                        "nightly: cron 0 0 3 * * * in Asia/Tokyo, jitter 5m",
                         "reactive: every 1h"));
   }
 
@@ -347,6 +349,25 @@ class ScheduledJobsTest {
         .withBean(Configured.class)
         .withPropertyValues(setting)
         .run(app -> assertThat(app).getFailure().hasMessageContaining(message));
+  }
+
+  @Test
+  void noJobIsScheduledIfAnotherHasBadOptions() {
+    List<Runnable> scheduled = new ArrayList<>();
+    runner
+        .withBean(Twice.class)
+        .withBean(Configured.class)
+        .withBean(
+            TaskDecorator.class,
+            () ->
+                task -> {
+                  scheduled.add(task);
+                  return task;
+                })
+        .withConfiguration(AutoConfigurations.of(TaskSchedulingAutoConfiguration.class))
+        .withPropertyValues("timeout=0")
+        .run(app -> assertThat(app).getFailure().hasMessageContaining("timeout must be positive"));
+    assertThat(scheduled).isEmpty();
   }
 
   @Test

@@ -12,6 +12,7 @@ import io.timewheel.spring.TimeWheelScheduler;
 import io.timewheel.spring.durable.DurableTimers;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -77,9 +78,9 @@ class PageInChromium {
             "management.endpoints.web.base-path=/ops",
             "management.endpoints.web.path-mapping.timewheel=look/wheel",
             "management.endpoints.web.path-mapping.timewheelcontrol=steer")) {
-      scheduler(app).job(ObservedApp.GROUP, () -> {}, context -> null);
+      scheduler(app).job(ObservedApp.GROUP, () -> {}, context -> Instant.MAX);
       browser.open(Apps.uri(app, "/ops/look/wheel/ui"));
-      browser.awaitText("#totals", "pending\n6");
+      browser.awaitText("#totals", "pending\n7");
       assertThat(browser.findAll(".slot")).hasSize(256 + 4 * 64);
       assertThat(browser.findAll(".cursor")).hasSize(5);
       assertThat(browser.findAll(".bar")).hasSize(2);
@@ -260,7 +261,7 @@ class PageInChromium {
       }
 
       browser.script("document.querySelector('#jobs tr:last-child .toggle').focus()");
-      scheduler(app).job(SWEEP, () -> Integer.parseInt("x"), context -> null).runNow();
+      scheduler(app).job(SWEEP, () -> Integer.parseInt("x"), context -> Instant.MAX).runNow();
       assertThatThrownBy(() -> app.getBean(ManualTime.class).advance(Duration.ZERO))
           .isInstanceOf(NumberFormatException.class);
       browser.awaitText("#jobs tr:first-child", "sweep", "Failing");

@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One scheduler as the endpoint shows it; see {@link WheelSnapshot} for the meanings. Times and
@@ -20,7 +21,7 @@ public record SchedulerReport(
     long pending,
     long overflow,
     long waiting,
-    long maxPending,
+    @Nullable Long maxPending,
     WheelSnapshot.Totals totals,
     Lateness lateness,
     double longestWaitMillis,
@@ -57,7 +58,7 @@ public record SchedulerReport(
         wheel.pending(),
         wheel.overflow(),
         wheel.waiting(),
-        executor.getMaxPending(),
+        executor.getMaxPending() == Long.MAX_VALUE ? null : executor.getMaxPending(),
         wheel.totals(),
         new Lateness(
             late.recentCount(), millis(late.p50()), millis(late.p99()), millis(late.max())),

@@ -4,6 +4,8 @@ const UNITS = [[864e5, "d"], [36e5, "h"], [6e4, "min"], [1e3, "s"]];
 const NUMBERS = new Intl.NumberFormat("en-US", {maximumFractionDigits: 2});
 const TIMES = new Intl.DateTimeFormat(undefined, {dateStyle: "medium", timeStyle: "medium"});
 
+export const TIME_ZONE = TIMES.resolvedOptions().timeZone;
+
 export const number = value => NUMBERS.format(value);
 
 /** One unit, with a decimal only below ten: "0.4 ms", "1.5 s", "26 min". */

@@ -77,6 +77,7 @@ function jobRow(name, act) {
     setText(failures, number(job.failures));
     const stopped = job.paused || job.scheduleError;
     const [verb, action, done] = stopped ? ["Resume", "resume", "Resumed"] : ["Pause", "pause", "Paused"];
+    toggle.hidden = job.state === "ENDED" && !stopped;
     setText(toggle, verb);
     setAttributes(toggle, {"aria-label": `${verb}: ${name}`});
     toggle.onclick = () => act({action, job: name}, `${done} ${name} on this instance.`);

@@ -15,8 +15,8 @@ export function showTotals(report) {
   totals.show([
     ["pending", number(report.pending)],
     ["waiting", number(report.waiting)],
-    ["longest wait", report.longestWaitMillis > 0 ? duration(report.longestWaitMillis) : "–"],
-    ["longest run", report.longestRunMillis > 0 ? duration(report.longestRunMillis) : "–"],
+    ["waiting for", report.longestWaitMillis > 0 ? duration(report.longestWaitMillis) : "–"],
+    ["running for", report.longestRunMillis > 0 ? duration(report.longestRunMillis) : "–"],
     ...Object.entries(report.totals).map(([name, count]) => [name, number(count)]),
     ...Object.entries(report.keyed).map(([name, count]) => [`keys: ${name}`, number(count)]),
   ]);

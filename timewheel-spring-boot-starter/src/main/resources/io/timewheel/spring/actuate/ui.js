@@ -3,7 +3,7 @@
 import {readReport, readSlot, sendAction} from "./ui-api.js";
 import {KeyedList, byId, setText} from "./ui-dom.js";
 import {DurableTable} from "./ui-durable.js";
-import {localTime} from "./ui-format.js";
+import {TIME_ZONE, localTime} from "./ui-format.js";
 import {JobTable} from "./ui-jobs.js";
 import {Notice, showOutcome} from "./ui-notices.js";
 import {Plots} from "./ui-plots.js";
@@ -72,7 +72,7 @@ function draw({reply, scheduler, jobText, sample}) {
   notice.readAt = Date.now();
   document.body.classList.toggle("controlled", Boolean(shown.control));
   byId("figures").hidden = false;
-  setText(byId("as-of"), `As of ${localTime(report.time)}`);
+  setText(byId("as-of"), `As of ${localTime(report.time)}. Times are in ${TIME_ZONE}.`);
   showSchedulers(Object.keys(reply.schedulers));
   jobTable.show(report, jobText);
   durableTable.show(reply.durable, reply.durableStatus);

@@ -67,7 +67,7 @@ class JobsInEndpointTest {
       assertThat(json.<Map<String, Object>>read(WHEEL + ".jobCounts"))
           .isEqualTo(Map.of("total", 4, "stuck", 1, "failing", 1, "overdue", 1, "paused", 0));
       assertThat(json.<Double>read(WHEEL + ".longestRunMillis")).isEqualTo(34_500);
-      assertThat(json.jsonString()).doesNotContain("secret");
+      assertThat(json.jsonString()).doesNotContain("secret", String.valueOf(Long.MAX_VALUE));
     }
   }
 
