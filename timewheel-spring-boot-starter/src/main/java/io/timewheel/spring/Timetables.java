@@ -18,8 +18,7 @@ final class Timetables {
   private static final int SLOTS = 256;
 
   /**
-   * Spring 6 calls two triggers equal whatever their zones, so there only one and the same is
-   * shared.
+   * Spring 6 calls two triggers equal whatever their zones.
    */
   private static final boolean EQUALS_KNOWS_ZONES =
       !new CronTrigger("@daily", ZoneOffset.MIN).equals(new CronTrigger("@daily", ZoneOffset.MAX));
@@ -43,8 +42,9 @@ final class Timetables {
     return shared;
   }
 
-  @SuppressWarnings("ReferenceEquality")
-  private static boolean isSame(Trigger a, Trigger b) {
+  /** Whether two cron triggers are known to give the same times. */
+@SuppressWarnings("ReferenceEquality")
+static boolean isSame(Trigger a, Trigger b) {
     return a == b || (EQUALS_KNOWS_ZONES && a.equals(b));
   }
 

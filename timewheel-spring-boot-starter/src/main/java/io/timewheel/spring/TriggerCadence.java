@@ -74,6 +74,6 @@ final class TriggerCadence implements Cadence {
     return other instanceof TriggerCadence that
         && hasFixedTimes()
         && that.hasFixedTimes()
-        && trigger.equals(that.trigger);
+        && Timetables.isSame(trigger, that.trigger);
   }
 }
