@@ -37,6 +37,7 @@ public final class ManualTime implements TimeSource {
   private static final int MAX_SUPPRESSED = 10;
 
   private final List<ManualDispatcher> timers = new CopyOnWriteArrayList<>();
+  private final List<Runnable> beforeEachAdvance = new CopyOnWriteArrayList<>();
   private final Queue<Throwable> failures = new ConcurrentLinkedQueue<>();
   private final ReentrantLock advancing = new ReentrantLock();
   private final AtomicLong nanos = new AtomicLong();
@@ -80,6 +81,7 @@ public final class ManualTime implements TimeSource {
     advancing.lock();
     try {
       long target = after(duration);
+      beforeEachAdvance.forEach(Runnable::run);
       timers.forEach(ManualDispatcher::doChores);
       runUntil(target);
       nanos.accumulateAndGet(target, Math::max);
@@ -88,6 +90,14 @@ public final class ManualTime implements TimeSource {
       advancing.unlock();
     }
     throwFailures();
+  }
+
+  /**
+   * Runs {@code step} at the start of each {@link #advance}, before time moves. It lets something
+   * that keeps its deadlines elsewhere, such as in a database, schedule them.
+   */
+  public void beforeEachAdvance(Runnable step) {
+    beforeEachAdvance.add(requireNonNull(step, "step"));
   }
 
   /**

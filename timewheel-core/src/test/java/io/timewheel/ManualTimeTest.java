@@ -42,6 +42,15 @@ class ManualTimeTest {
   }
 
   @Test
+  void whatIsScheduledBeforeEachAdvanceRunsInIt() {
+    WheelTimer timer = timer(Duration.ofMillis(1));
+    time.beforeEachAdvance(() -> timer.schedule(note("a"), 3, NANOSECONDS));
+    time.advance(Duration.ofNanos(10));
+    time.advance(Duration.ofNanos(10));
+    assertThat(seen).containsExactly("a@3", "a@13");
+  }
+
+  @Test
   void severalTimersRunInOneOrder() {
     WheelTimer first = timer(Duration.ofMillis(1));
     time.advance(Duration.ofNanos(7));
