@@ -113,10 +113,28 @@
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
           <testExcludes>
-            <!-- Boot 3.5 would set up JPA in every test's application if Hibernate were here. -->
+            <!-- Boot 3.5 would set up JPA and tracing in every test's application if they were here. -->
             <testExclude>**/JpaTransactionsTest.java</testExclude>
+            <testExclude>**/durable/TracingTest.java</testExclude>
+            <testExclude>**/Boot4SlicesTest.java</testExclude>
           </testExcludes>
         </configuration>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>add-test-source</goal>
+            </goals>
+            <configuration>
+              <sources>
+                <source>src/test/java</source>
+              </sources>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <!-- The OpenTelemetry agent, for the tests that run an application under it. -->
       <plugin>

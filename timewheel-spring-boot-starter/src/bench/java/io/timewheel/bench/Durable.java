@@ -12,11 +12,13 @@ import io.timewheel.spring.Apps;
 import io.timewheel.spring.durable.Databases;
 import io.timewheel.spring.durable.DurableHandler;
 import io.timewheel.spring.durable.DurableTimers;
+import io.timewheel.spring.durable.NewTimer;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
@@ -48,6 +50,10 @@ final class Durable {
   private final ConfigurableApplicationContext producer;
   private final Consumer<Instant> schedule;
   private final Supplier<AutoCloseable> instances;
+
+  /** Null for a subject that has no call for it. */
+  private Consumer<List<Instant>> scheduleAll;
+
   private double throughput;
 
   /** While idle, both take a connection from the pool for each statement. */
@@ -82,6 +88,13 @@ final class Durable {
     if (subject.equals("DurableTimers")) {
       DurableTimers timers = producer.getBean(DurableTimers.class);
       schedule = due -> timers.schedule("job", UUID.randomUUID().toString(), due, micros(due));
+      scheduleAll =
+          times ->
+              timers.scheduleAll(
+                  "job",
+                  times.stream()
+                      .map(due -> NewTimer.of(UUID.randomUUID().toString(), due, micros(due)))
+                      .toList());
       instances = () -> Apps.startWith("datasource", Handling.class, database);
       return;
     }
@@ -130,6 +143,31 @@ final class Durable {
     SECONDS.sleep(seconds);
     Scenario.figure("idle queries/s", (double) (statements.get() - before) / seconds);
     instance.close();
+    setting();
+  }
+
+  /** Sets timers for tomorrow, with a commit for each, in one transaction, and in bulk. */
+  private void setting() {
+    Instant tomorrow = Instant.now().plus(Duration.ofDays(1));
+    List<Instant> times = IntStream.range(0, BACKLOG).mapToObj(tomorrow::plusMillis).toList();
+    List<Instant> some = times.subList(0, BACKLOG / 4);
+    TransactionTemplate transaction = producer.getBean(TransactionTemplate.class);
+    rate("set/s, one commit each", some.size(), () -> some.forEach(schedule));
+    rate(
+        "set/s, one transaction",
+        times.size(),
+        () -> transaction.executeWithoutResult(status -> times.forEach(schedule)));
+    if (scheduleAll != null) {
+      rate("set/s, bulk", times.size(), () -> scheduleAll.accept(times));
+    }
+  }
+
+  /** The first pass is a warm-up. */
+  private static void rate(String figure, int timers, Runnable work) {
+    work.run();
+    long start = System.nanoTime();
+    work.run();
+    Scenario.figure(figure, timers * 1e9 / (System.nanoTime() - start));
   }
 
   /** Starts an instance on a backlog, and times it from the first delivery to the last. */

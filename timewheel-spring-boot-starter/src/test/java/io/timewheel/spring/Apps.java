@@ -27,7 +27,7 @@ public final class Apps {
 
   /** The last one clashes with Tomcat's when both servers are on the class path. */
   private static final List<String> EXTRAS =
-      List.of("security", "integration", "datasource", "nettyreactivemanagement");
+      List.of("security", "integration", "datasource", "jpa", "nettyreactivemanagement");
 
   private Apps() {}
 

@@ -44,6 +44,7 @@ class DocsTest {
               "org.springframework.stereotype.*",
               "org.springframework.transaction.annotation.*",
               "io.timewheel.Timeout",
+              "org.springframework.context.event.EventListener",
               "static org.assertj.core.api.Assertions.*")
           .map(name -> "import " + name + ";")
           .collect(Collectors.joining());

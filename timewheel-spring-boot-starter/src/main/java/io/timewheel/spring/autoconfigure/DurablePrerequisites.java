@@ -20,11 +20,11 @@ final class DurablePrerequisites {
     this.beans = beans;
   }
 
-  void check(String handlerName) {
+  void check(String annotation) {
     if (beans.getBeanNamesForType(DatabaseTimers.class).length > 0) {
       return;
     }
-    String problem = "Nothing would call @DurableHandler(\"" + handlerName + "\"). ";
+    String problem = "Nothing would call " + annotation + ". ";
     String[] own = beans.getBeanNamesForType(DurableTimers.class);
     if (own.length == 0) {
       throw new IllegalStateException(

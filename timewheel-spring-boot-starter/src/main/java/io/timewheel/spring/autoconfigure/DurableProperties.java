@@ -1,6 +1,9 @@
 package io.timewheel.spring.autoconfigure;
 
 import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.sql.init.DatabaseInitializationMode;
 
@@ -32,6 +35,17 @@ public class DurableProperties {
   /** Wait after the first failed attempt. It doubles with each further one, up to 10 minutes. */
   @Allowed(value = "a duration from 1ms to 10m", min = "1ms", max = "10m")
   private Duration retryDelay = Duration.ofSeconds(1);
+
+  /** Whether this instance runs handlers. If not, it can still set and look up timers. */
+  @Allowed("true or false")
+  private boolean runHandlers = true;
+
+  /** How long running handlers get at shutdown before they are interrupted. */
+  @Allowed(value = "a duration from 0s to 1d", min = "0s", max = "1d")
+  private Duration shutdownWait = Duration.ofSeconds(10);
+
+  /** Settings for the timers of one name, by name. */
+  private final Map<String, HandlerPolicy> handlers = new LinkedHashMap<>();
 
   public boolean isEnabled() {
     return enabled;
@@ -71,5 +85,76 @@ public class DurableProperties {
 
   public void setRetryDelay(Duration retryDelay) {
     this.retryDelay = retryDelay;
+  }
+
+  public boolean isRunHandlers() {
+    return runHandlers;
+  }
+
+  public void setRunHandlers(boolean runHandlers) {
+    this.runHandlers = runHandlers;
+  }
+
+  public Duration getShutdownWait() {
+    return shutdownWait;
+  }
+
+  public void setShutdownWait(Duration shutdownWait) {
+    this.shutdownWait = shutdownWait;
+  }
+
+  public Map<String, HandlerPolicy> getHandlers() {
+    return handlers;
+  }
+
+  /** The settings for the timers of one name. */
+  public static class HandlerPolicy {
+    /** Number of failed attempts after which a timer is parked. Defaults to the general setting. */
+    @Allowed(value = "a whole number of at least 1", min = "1")
+    private @Nullable Integer maxAttempts;
+
+    /** Wait after the first failed attempt. Defaults to the general setting. */
+    @Allowed(value = "a duration from 1ms to 30d", min = "1ms", max = "30d")
+    private @Nullable Duration retryDelay;
+
+    /** Most handlers of this name that run at once on this instance. */
+    @Allowed(value = "a whole number from 1 to 1000", min = "1", max = "1000")
+    private @Nullable Integer concurrency;
+
+    /** Time after which a running handler is interrupted, and its attempt has failed. */
+    @Allowed(value = "a duration from 1ms to 30d", min = "1ms", max = "30d")
+    private @Nullable Duration timeout;
+
+    public @Nullable Integer getMaxAttempts() {
+      return maxAttempts;
+    }
+
+    public void setMaxAttempts(@Nullable Integer maxAttempts) {
+      this.maxAttempts = maxAttempts;
+    }
+
+    public @Nullable Duration getRetryDelay() {
+      return retryDelay;
+    }
+
+    public void setRetryDelay(@Nullable Duration retryDelay) {
+      this.retryDelay = retryDelay;
+    }
+
+    public @Nullable Integer getConcurrency() {
+      return concurrency;
+    }
+
+    public void setConcurrency(@Nullable Integer concurrency) {
+      this.concurrency = concurrency;
+    }
+
+    public @Nullable Duration getTimeout() {
+      return timeout;
+    }
+
+    public void setTimeout(@Nullable Duration timeout) {
+      this.timeout = timeout;
+    }
   }
 }

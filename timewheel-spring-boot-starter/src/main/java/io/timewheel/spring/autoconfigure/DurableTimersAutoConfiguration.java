@@ -1,10 +1,12 @@
 package io.timewheel.spring.autoconfigure;
 
+import io.micrometer.observation.ObservationRegistry;
 import io.timewheel.spring.durable.DurableTimers;
+import io.timewheel.spring.durable.internal.Application;
 import io.timewheel.spring.durable.internal.DatabaseTimers;
 import io.timewheel.spring.durable.internal.DurableCounts;
-import io.timewheel.spring.durable.internal.DurableSettings;
 import io.timewheel.spring.durable.internal.HandlerFinder;
+import io.timewheel.spring.durable.internal.Observations;
 import io.timewheel.spring.durable.internal.OwnThreads;
 import io.timewheel.spring.durable.internal.Timing;
 import io.timewheel.spring.durable.internal.jdbc.DbSchedulerEngine;
@@ -25,6 +27,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnSingleCandi
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.sql.init.dependency.DatabaseInitializationDependencyConfigurer;
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
@@ -90,17 +93,24 @@ public final class DurableTimersAutoConfiguration {
         List<PayloadCodecs.Source> codecs,
         DurableProperties properties,
         ObjectProvider<Timing> timing,
-        ConfigurableListableBeanFactory beans) {
-      OwnThreads threads = new OwnThreads(beans.getBeanClassLoader());
+        ObjectProvider<ObservationRegistry> registries,
+        ApplicationContext context) {
+      OwnThreads threads = new OwnThreads(context.getClassLoader());
+      Observations observations =
+          new Observations(
+              SingletonSupplier.of(() -> registries.getIfUnique(() -> ObservationRegistry.NOOP))
+                  ::obtain);
       return new DatabaseTimers(
           new JdbcTimerStore(dataSource, properties.getInitializeSchema(), threads),
           DbSchedulerEngine.on(dataSource),
           finder.handlers(),
-          SingletonSupplier.of(() -> PayloadCodecs.choose(codecs))::obtain,
-          new DurableSettings(
-              properties.getThreads(), properties.getMaxAttempts(), properties.getRetryDelay()),
-          timing.getIfAvailable(() -> Timing.DEFAULT),
-          threads);
+          new Application(
+              SingletonSupplier.of(() -> PayloadCodecs.choose(codecs))::obtain,
+              observations,
+              context,
+              threads),
+          DurablePolicies.settings(properties, context.getEnvironment()),
+          timing.getIfAvailable(Timing::standard));
     }
   }
 

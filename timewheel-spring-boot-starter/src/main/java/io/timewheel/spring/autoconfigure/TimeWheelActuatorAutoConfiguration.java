@@ -1,10 +1,14 @@
 package io.timewheel.spring.autoconfigure;
 
+import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.timewheel.spring.actuate.TimeWheelEndpoint;
 import io.timewheel.spring.actuate.TimeWheelMetrics;
 import io.timewheel.spring.actuate.TimeWheelWebExtension;
+import io.timewheel.spring.durable.internal.DurableLatenessMeter;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -14,6 +18,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Role;
 
 /** Registers the endpoint and the meters, if the application has the actuator or Micrometer. */
 @AutoConfiguration(after = TimeWheelAutoConfiguration.class)
@@ -47,6 +52,12 @@ public final class TimeWheelActuatorAutoConfiguration {
     @ConditionalOnMissingBean
     TimeWheelMetrics timeWheelMetrics(ListableBeanFactory beans) {
       return new TimeWheelMetrics(beans);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    DurableLatenessMeter durableLatenessMeter(ObjectProvider<MeterRegistry> registries) {
+      return new DurableLatenessMeter(registries);
     }
   }
 }

@@ -16,8 +16,9 @@ import org.springframework.aot.hint.annotation.Reflective;
  * void remind(String key, Reminder payload) {}
  * }</pre>
  *
- * <p>Returning completes the timer and throwing retries it. After a crash the method can be called
- * again for the same timer, so it must be idempotent. It may be {@code @Transactional}.
+ * <p>A {@link DurableAttempt} may follow as the last parameter. Returning completes the timer and
+ * throwing retries it, unless it is a {@link ParkTimerException}. After a crash the method can be
+ * called again for the same timer, so it must be idempotent. It may be {@code @Transactional}.
  */
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)

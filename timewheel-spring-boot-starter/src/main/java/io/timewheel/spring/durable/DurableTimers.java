@@ -1,9 +1,14 @@
 package io.timewheel.spring.durable;
 
+import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.springframework.scheduling.support.CronExpression;
 
 /**
  * Timers kept in the application's database, one for each name and key. Thread-safe.
@@ -20,19 +25,87 @@ public interface DurableTimers {
   /**
    * Arms a timer, or gives an existing one a new time and payload and a fresh set of attempts. If
    * its handler is running, that run goes on, and whatever its outcome the timer then fires again
-   * as given here.
+   * as given here. A recurring timer goes on recurring afterwards.
    *
    * @param dueAt from 1970 to the end of 9998; a past time fires at once
    * @param payload stored as JSON of at most 64 KiB
    */
   void schedule(String name, String key, Instant dueAt, @Nullable Object payload);
 
+  /** The same, due after a delay from now. */
+  void schedule(String name, String key, Duration delay, @Nullable Object payload);
+
+  /** The same with no payload. */
+  default void schedule(String name, String key, Instant dueAt) {
+    schedule(name, key, dueAt, null);
+  }
+
+  /** The same, due after a delay from now and with no payload. */
+  default void schedule(String name, String key, Duration delay) {
+    schedule(name, key, delay, null);
+  }
+
   /**
-   * Removes a timer, parked or not. If its handler is running, that run goes on but is not retried.
+   * Arms a timer unless there is one, whether waiting, running or parked.
+   *
+   * @return whether it was armed
+   */
+  boolean scheduleIfAbsent(String name, String key, Instant dueAt, @Nullable Object payload);
+
+  /** The same, due after a delay from now. */
+  boolean scheduleIfAbsent(String name, String key, Duration delay, @Nullable Object payload);
+
+  /** The same with no payload. */
+  default boolean scheduleIfAbsent(String name, String key, Instant dueAt) {
+    return scheduleIfAbsent(name, key, dueAt, null);
+  }
+
+  /** The same, due after a delay from now and with no payload. */
+  default boolean scheduleIfAbsent(String name, String key, Duration delay) {
+    return scheduleIfAbsent(name, key, delay, null);
+  }
+
+  /**
+   * Schedules many timers of one name with few statements: all of them, or none. Of two with the
+   * same key, the later counts.
+   */
+  void scheduleAll(String name, Collection<NewTimer> timers);
+
+  /**
+   * Makes a timer recur until it is cancelled. Runs never overlap, one run makes up for all that
+   * were missed, and a run that uses up its attempts does not end the series.
+   *
+   * <p>It is safe to call at every start-up. A new expression or zone moves the next run, unless
+   * that is already due, being retried or parked.
+   *
+   * @param cron in the syntax of Spring's {@link CronExpression}
+   */
+  void scheduleRecurring(
+      String name, String key, String cron, ZoneId zone, @Nullable Object payload);
+
+  /** The same with no payload. */
+  default void scheduleRecurring(String name, String key, String cron, ZoneId zone) {
+    scheduleRecurring(name, key, cron, zone, null);
+  }
+
+  /**
+   * Removes a timer, parked or not. If its handler is running, that run goes on but is not retried,
+   * and does not recur.
    *
    * @return true if the timer was waiting; false if there was none or it was running
    */
   boolean cancel(String name, String key);
+
+  /** Looks up a timer. One that has been completed or cancelled is not found. */
+  Optional<DurableTimer> find(String name, String key);
+
+  /**
+   * A page of the timers of a name that are in one state, in the order of due time and then key.
+   *
+   * @param after the last timer of the page before, or null for the first page
+   */
+  List<DurableTimer> list(
+      String name, DurableTimer.State state, @Nullable DurableTimer after, int limit);
 
   /** The first {@code limit} keys, in order, of the parked timers of a name. */
   List<String> parked(String name, int limit);
@@ -43,7 +116,10 @@ public interface DurableTimers {
   /** Retries all the parked timers of a name, and returns their number. */
   int retryAll(String name);
 
-  /** Counts the timers of all instances. This reads the whole table. */
+  /**
+   * Counts the timers of all instances, but for the schedules of {@link DurableScheduled} methods
+   * that this application does not have. This reads the whole table.
+   */
   Counts counts();
 
   /** The same for each name that has a timer, in the order of the names. */

@@ -11,8 +11,9 @@ import java.lang.annotation.Target;
 import org.springframework.context.annotation.Import;
 
 /**
- * Put on a {@code @SpringBootTest} to stop time for every {@link TimeWheelScheduler} bean. The test
- * injects {@link ManualTime} and calls {@link ManualTime#advance}, which runs what is due.
+ * Put on a {@code @SpringBootTest} or a test slice to stop time for every {@link
+ * TimeWheelScheduler} bean and for durable timers. The test injects {@link ManualTime} and calls
+ * {@link ManualTime#advance}, which runs what is due.
  *
  * <p>Spring caches a test's context, and its time with it: a test that counts on the start instant
  * needs {@code @DirtiesContext}. No property can turn this on.
@@ -21,6 +22,7 @@ import org.springframework.context.annotation.Import;
 @Retention(RetentionPolicy.RUNTIME)
 @Documented
 @Inherited
+@AutoConfigureTimeWheel
 @Import(ManualTimeRegistrar.class)
 public @interface EnableManualTime {
   /** When time starts, as ISO-8601 with an offset, such as {@code 2027-03-01T08:00:00+01:00}. */

@@ -17,6 +17,9 @@ final class ManualTimeRegistrar implements ImportBeanDefinitionRegistrar {
   @Override
   public void registerBeanDefinitions(
       AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
+    if (registry.containsBeanDefinition("manualTime")) {
+      return; // A class and its superclass both have the annotation, and the class comes first.
+    }
     var annotation = metadata.getAnnotations().get(EnableManualTime.class);
     Instant start =
         parse(

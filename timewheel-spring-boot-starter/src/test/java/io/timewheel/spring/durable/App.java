@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.timewheel.spring.durable.internal.Timing;
 import java.time.Duration;
+import java.time.ZoneOffset;
 import java.util.stream.Collectors;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -38,7 +39,8 @@ record App(ConfigurableApplicationContext context) implements AutoCloseable {
         new SpringApplicationBuilder(beans, Instruments.class)
             .properties(
                 "spring.autoconfigure.exclude=" + excluded,
-                "spring.datasource.hikari.minimum-idle=1")
+                "spring.datasource.hikari.minimum-idle=1",
+                "timewheel.durable.shutdown-wait=300ms")
             .properties(settings)
             .run());
   }
@@ -98,11 +100,11 @@ record App(ConfigurableApplicationContext context) implements AutoCloseable {
     @Bean
     Timing timing(TestClock clock) {
       return new Timing(
-          clock,
+          clock.withZone(ZoneOffset.UTC),
+          Timing.standard().jitter(),
           Duration.ofMillis(200),
           Duration.ofMillis(100),
-          Duration.ofMillis(500),
-          Duration.ofMillis(300));
+          Duration.ofMillis(500));
     }
   }
 }

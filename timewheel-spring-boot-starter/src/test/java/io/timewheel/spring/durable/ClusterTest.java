@@ -114,10 +114,10 @@ class ClusterTest {
             .isEmpty();
         assertThat(held).hasSize(2);
         assertThat(held.get(1).at()).isBetween(killed, killed + 30_000);
-        // Eight threads in the victim. The survivors keep their outcomes until the database is
+        // What the victim had claimed. The survivors keep their outcomes until the database is
         // back.
         assertThat(repeated)
-            .hasSizeLessThanOrEqualTo(8)
+            .hasSizeLessThanOrEqualTo(512)
             .allMatch(first -> first.at() > killed - IN_FLIGHT_MILLIS && first.at() <= killed);
       }
     }

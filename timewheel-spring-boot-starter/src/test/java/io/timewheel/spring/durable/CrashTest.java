@@ -50,6 +50,8 @@ class CrashTest extends OnDatabases {
         .contains("finished a", "finished z", "'poison' is parked, because 4 instances");
     App app = start(database, Gate.class);
     assertThat(app.timers().parked("job", 10)).containsExactly("poison");
+    assertThat(app.timers().find("job", "poison").orElseThrow().lastError())
+        .isEqualTo("4 instances in a row died while running it");
     assertThat(app.timers().retry("job", "poison")).isTrue();
     app.bean(Gate.class).awaitStarted("poison");
   }

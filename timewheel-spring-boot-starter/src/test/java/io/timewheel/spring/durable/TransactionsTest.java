@@ -160,7 +160,7 @@ class TransactionsTest extends OnDatabases {
         .withMessageContaining("marked for rollback");
   }
 
-  static class Scripted {
+  static class Counted {
     final AtomicInteger calls = new AtomicInteger();
     volatile Consumer<String> then = key -> {};
 
@@ -173,7 +173,7 @@ class TransactionsTest extends OnDatabases {
 
   @OnEveryDatabase
   void aHandlerAtAnyIsolationCanOutlastHeartbeatsAndScheduleItsOwnKey(TestDatabase database) {
-    App app = start(database, Scripted.class, "timewheel.durable.max-attempts=1");
+    App app = start(database, Counted.class, "timewheel.durable.max-attempts=1");
     int stored = 0;
     for (Isolation isolation :
         List.of(
@@ -182,7 +182,7 @@ class TransactionsTest extends OnDatabases {
             Isolation.REPEATABLE_READ,
             Isolation.SERIALIZABLE)) {
       var committed = new CompletableFuture<Void>();
-      app.bean(Scripted.class).then =
+      app.bean(Counted.class).then =
           key ->
               committed.completeAsync(
                   () ->
@@ -199,7 +199,7 @@ class TransactionsTest extends OnDatabases {
       committed.join();
       app.awaitCounts(++stored, 0, 0);
     }
-    assertThat(app.bean(Scripted.class).calls).hasValue(stored);
+    assertThat(app.bean(Counted.class).calls).hasValue(stored);
   }
 
   @OnEveryDatabase
@@ -207,7 +207,7 @@ class TransactionsTest extends OnDatabases {
     App app =
         start(
             database,
-            Scripted.class,
+            Counted.class,
             NO_AUTO_COMMIT,
             "spring.datasource.hikari.transaction-isolation=TRANSACTION_SERIALIZABLE");
     Callable<Void> churn =
@@ -227,7 +227,7 @@ class TransactionsTest extends OnDatabases {
       callers.shutdown();
     }
     app.awaitCounts(0, 0, 0);
-    assertThat(app.bean(Scripted.class).calls).hasPositiveValue();
+    assertThat(app.bean(Counted.class).calls).hasPositiveValue();
     assertThat(
             app.jdbc().execute((ConnectionCallback<Integer>) Connection::getTransactionIsolation))
         .isEqualTo(Connection.TRANSACTION_SERIALIZABLE);

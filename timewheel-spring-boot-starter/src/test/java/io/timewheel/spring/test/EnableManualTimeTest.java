@@ -161,6 +161,7 @@ class EnableManualTimeTest {
                 assertThat(context).getFailure().hasMessageContaining("invalid start, 'tomorrow'"));
     new ApplicationContextRunner()
         .withUserConfiguration(NoWheel.class)
+        .withPropertyValues("timewheel.enabled=false")
         .run(
             context ->
                 assertThat(context).getFailure().hasMessageContaining("no TimeWheelScheduler"));

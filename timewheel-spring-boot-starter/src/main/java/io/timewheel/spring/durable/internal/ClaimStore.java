@@ -38,8 +38,17 @@ public interface ClaimStore extends AutoCloseable {
 
   /** Changes to any number of timers. A call with no timers does nothing. */
   interface Transaction {
+    /** As {@link ClaimStore#dueBy}. */
+    List<Due> dueBy(Collection<String> names, Instant horizon, int limit);
+
     /** Claims the earliest timers of a queue that are due, passing over locked ones. */
     List<Claim> claim(String instance, TimerQueue queue, Instant now, int limit);
+
+    /**
+     * A short cut for the usual end of a run. Deletes some or all of those timers that an instance
+     * holds, that are unchanged since the claim and that do not recur, and returns them.
+     */
+    Set<TimerId> deleteIfPlain(String instance, Set<TimerId> ids);
 
     /** Locks those of the timers that an instance holds, passing over locked ones. */
     Map<TimerId, TimerState> lockClaims(String instance, Set<TimerId> ids);

@@ -1,11 +1,25 @@
 package io.timewheel.spring.durable.internal;
 
+import static java.util.Objects.requireNonNull;
+
+import io.timewheel.ManualTime;
+import io.timewheel.spring.durable.DurableScheduled;
+import io.timewheel.spring.durable.DurableTimer;
 import io.timewheel.spring.durable.DurableTimers;
+import io.timewheel.spring.durable.NewTimer;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.InitializingBean;
@@ -18,54 +32,113 @@ import org.springframework.util.Assert;
  */
 public class DatabaseTimers
     implements DurableTimers, InitializingBean, SmartLifecycle, DisposableBean {
+  private static final Log logger = LogFactory.getLog(DurableTimers.class);
   private static final int MAX_PAYLOAD_BYTES = 64 * 1024;
-  private static final Instant END_OF_TIME = Instant.parse("9999-01-01T00:00:00Z");
 
   private final TimerStore store;
   private final Engine.Starter engines;
   private final Handlers handlers;
-  private final Supplier<PayloadCodec> codec;
+  private final Application application;
   private final DurableSettings settings;
-  private final Timing timing;
-  private final OwnThreads threads;
   private final Instance instance = new Instance();
+
+  private volatile Timing timing;
+  private volatile @Nullable ManualTime manualTime;
 
   /** Between a start and a stop, even with no handler: the first one may come later. */
   private volatile boolean started;
 
-  private volatile @Nullable Worker worker;
+  private volatile @Nullable Deliverer deliverer;
 
   /** Only keeps its arguments. The database is first used by {@link #afterPropertiesSet}. */
   public DatabaseTimers(
       TimerStore store,
       Engine.Starter engines,
       Handlers handlers,
-      Supplier<PayloadCodec> codec,
+      Application application,
       DurableSettings settings,
-      Timing timing,
-      OwnThreads threads) {
+      Timing timing) {
     this.store = store;
     this.engines = engines;
     this.handlers = handlers;
-    this.codec = codec;
+    this.application = application;
     this.settings = settings;
     this.timing = timing;
-    this.threads = threads;
+  }
+
+  /** Makes timers follow a test's time. Call it before the start. */
+  public void setManualTime(ManualTime time) {
+    manualTime = time;
+    timing = timing.following(time);
+    time.beforeEachAdvance(
+        () -> {
+          if (deliverer instanceof ManualWorker worker) {
+            worker.look();
+          }
+        });
   }
 
   @Override
   public void afterPropertiesSet() {
     store.prepare();
-    handlers.onAdded(this::startWorkerIfNeeded);
+    handlers.onAdded(
+        name -> {
+          if (started) {
+            storeSchedule(name);
+            startDeliveryIfNeeded();
+          }
+        });
   }
 
   @Override
   public void schedule(String name, String key, Instant dueAt, @Nullable Object payload) {
-    TimerId id = TimerId.of(name, key);
-    Assert.isTrue(
-        dueAt != null && !dueAt.isBefore(Instant.EPOCH) && dueAt.isBefore(END_OF_TIME),
-        () -> "A durable timer must be due between 1970 and 9998, but is due at " + dueAt);
-    store.put(id, dueAt, toJson(name, payload), wakeUp(name, dueAt));
+    put(name, List.of(arming(TimerId.of(name, key), dueAt, payload)));
+  }
+
+  @Override
+  public void schedule(String name, String key, Duration delay, @Nullable Object payload) {
+    schedule(name, key, DueTimes.after(now(), delay), payload);
+  }
+
+  @Override
+  public boolean scheduleIfAbsent(
+      String name, String key, Instant dueAt, @Nullable Object payload) {
+    Arming timer = arming(TimerId.of(name, key), dueAt, payload);
+    return application
+        .observations()
+        .scheduling(
+            name, trace -> store.putIfAbsent(timer.inTrace(trace), wakeUp(name, List.of(dueAt))));
+  }
+
+  @Override
+  public boolean scheduleIfAbsent(
+      String name, String key, Duration delay, @Nullable Object payload) {
+    return scheduleIfAbsent(name, key, DueTimes.after(now(), delay), payload);
+  }
+
+  @Override
+  public void scheduleAll(String name, Collection<NewTimer> timers) {
+    TimerId.checkName(name);
+    Instant now = now();
+    // In the order of the keys, so that two calls which share some cannot deadlock.
+    SortedMap<String, Arming> byKey = new TreeMap<>();
+    for (NewTimer timer : timers) {
+      Instant dueAt =
+          timer.dueAt() != null
+              ? timer.dueAt()
+              : DueTimes.after(now, requireNonNull(timer.delay()));
+      TimerId id = new TimerId(name, TimerId.checkKey(timer.key()));
+      byKey.put(id.key(), arming(id, dueAt, timer.payload()));
+    }
+    if (!byKey.isEmpty()) {
+      put(name, List.copyOf(byKey.values()));
+    }
+  }
+
+  @Override
+  public void scheduleRecurring(
+      String name, String key, String cron, ZoneId zone, @Nullable Object payload) {
+    putRecurring(name, key, Recurrence.of(cron, zone), payload);
   }
 
   @Override
@@ -74,21 +147,40 @@ public class DatabaseTimers
   }
 
   @Override
+  public Optional<DurableTimer> find(String name, String key) {
+    TimerId id = TimerId.of(name, key);
+    return store
+        .find(id)
+        .filter(state -> state.status() != Status.CANCELLED)
+        .map(state -> state.describe(id));
+  }
+
+  @Override
+  public List<DurableTimer> list(
+      String name, DurableTimer.State state, @Nullable DurableTimer after, int limit) {
+    Assert.notNull(state, "state must not be null");
+    List<Status> statuses =
+        Stream.of(Status.values())
+            .filter(status -> status != Status.CANCELLED && status.shownAs() == state)
+            .toList();
+    return store.list(TimerId.checkName(name), statuses, after, checkLimit(limit));
+  }
+
+  @Override
   public List<String> parked(String name, int limit) {
-    Assert.isTrue(limit > 0, () -> "limit must be positive, but is " + limit);
-    return store.parked(TimerId.checkName(name), limit);
+    return store.parked(TimerId.checkName(name), checkLimit(limit));
   }
 
   @Override
   public boolean retry(String name, String key) {
-    Instant now = timing.clock().instant();
-    return store.retry(TimerId.of(name, key), now, wakeUp(name, now));
+    Instant now = now();
+    return store.retry(TimerId.of(name, key), now, wakeUp(name, List.of(now)));
   }
 
   @Override
   public int retryAll(String name) {
-    Instant now = timing.clock().instant();
-    return store.retryAll(TimerId.checkName(name), now, wakeUp(name, now));
+    Instant now = now();
+    return store.retryAll(TimerId.checkName(name), now, wakeUp(name, List.of(now)));
   }
 
   @Override
@@ -98,7 +190,7 @@ public class DatabaseTimers
 
   @Override
   public Map<String, Counts> countsByName() {
-    return store.counts(timing.clock().instant());
+    return store.counts(now(), handlers.names());
   }
 
   @Override
@@ -109,17 +201,18 @@ public class DatabaseTimers
   @Override
   public void start() {
     started = true;
-    startWorkerIfNeeded();
+    handlers.names().forEach(this::storeSchedule);
+    startDeliveryIfNeeded();
   }
 
-  /** Gives running handlers ten seconds, and then interrupts them. */
+  /** Gives running handlers their time, and then interrupts them. */
   @Override
   public void stop() {
-    Worker stopping;
+    Deliverer stopping;
     synchronized (this) {
       started = false;
-      stopping = worker;
-      worker = null;
+      stopping = deliverer;
+      deliverer = null;
     }
     if (stopping != null) {
       stopping.stop();
@@ -137,27 +230,85 @@ public class DatabaseTimers
     store.close();
   }
 
-  private synchronized void startWorkerIfNeeded() {
-    if (started && worker == null && !handlers.names().isEmpty()) {
-      Worker starting =
-          new Worker(
-              store.openClaims(), instance, handlers, codec.get(), settings, timing, threads);
-      starting.start(engines);
-      worker = starting;
+  private synchronized void startDeliveryIfNeeded() {
+    if (!started || deliverer != null || !settings.runHandlers() || handlers.names().isEmpty()) {
+      return;
+    }
+    for (String unused : settings.policiesOtherThan(handlers.names())) {
+      logger.warn(
+          "timewheel.durable.handlers."
+              + unused
+              + " is set, but the handlers here are "
+              + handlers.names());
+    }
+    var unused = application.codec().get(); // A mapper that cannot be had stops start-up.
+    if (manualTime != null) {
+      store.open();
+      deliverer =
+          new ManualWorker(manualTime, store, instance, handlers, application, settings, timing);
+    } else {
+      Worker worker =
+          new Worker(store.openClaims(), instance, handlers, application, settings, timing);
+      worker.start(engines);
+      deliverer = worker;
     }
   }
 
-  private Runnable wakeUp(String name, Instant dueAt) {
+  private void storeSchedule(String name) {
+    DeclaredSchedule schedule = handlers.get(name).schedule;
+    if (schedule != null) {
+      putRecurring(name, DurableScheduled.KEY, schedule.recurrence(timing.clock().getZone()), null);
+    }
+  }
+
+  private void put(String name, List<Arming> timers) {
+    Runnable wakeUp = wakeUp(name, timers.stream().map(Arming::dueAt).toList());
+    application
+        .observations()
+        .scheduling(
+            name,
+            trace -> {
+              store.put(timers.stream().map(timer -> timer.inTrace(trace)).toList(), wakeUp);
+              return true;
+            });
+  }
+
+  private void putRecurring(
+      String name, String key, Recurrence recurrence, @Nullable Object payload) {
+    Instant now = now();
+    Arming first = arming(TimerId.of(name, key), recurrence.nextAfter(now), payload);
+    store.putRecurring(first, recurrence.text(), now, wakeUp(name, List.of(first.dueAt())));
+  }
+
+  /** Returns what to do once timers of these times are committed. */
+  private Runnable wakeUp(String name, List<Instant> times) {
+    if (deliverer instanceof ManualWorker worker) {
+      worker.look(); // A test's transaction is never committed.
+    }
     return () -> {
-      Worker current = worker;
+      Deliverer current = deliverer;
       if (current != null) {
-        current.wakeAt(new Due(new TimerQueue(name, Status.WAITING), dueAt));
+        TimerQueue queue = new TimerQueue(name, Status.WAITING);
+        times.stream().distinct().forEach(time -> current.wakeAt(new Due(queue, time)));
       }
     };
   }
 
+  private Instant now() {
+    return timing.clock().instant();
+  }
+
+  private Arming arming(TimerId id, Instant dueAt, @Nullable Object payload) {
+    return new Arming(id, DueTimes.check(dueAt), toJson(id.name(), payload), null);
+  }
+
+  private static int checkLimit(int limit) {
+    Assert.isTrue(limit > 0, () -> "limit must be positive, but is " + limit);
+    return limit;
+  }
+
   private byte[] toJson(String name, @Nullable Object payload) {
-    PayloadCodec writer = codec.get();
+    PayloadCodec writer = application.codec().get();
     byte[] json;
     try {
       json = writer.write(payload);

@@ -1,77 +1,183 @@
 package io.timewheel.spring.durable.internal;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.micrometer.observation.Observation;
+import io.timewheel.spring.durable.DurableAttempt;
 import io.timewheel.spring.durable.DurableTimers;
-import java.time.InstantSource;
+import io.timewheel.spring.durable.ParkTimerException;
+import io.timewheel.spring.durable.RetryTimerException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 
 /** Gives a claimed timer to its handler, and decides the outcome. */
 final class Delivery {
   private static final Log logger = LogFactory.getLog(DurableTimers.class);
 
   private final Handlers handlers;
-  private final PayloadCodec codec;
-  private final DurableSettings settings;
-  private final InstantSource clock;
+  private final Application application;
+  private final Function<String, Policy> policies;
+  private final Timing timing;
+  private final ScheduledExecutorService timeouts;
   private final BooleanSupplier stopping;
 
   Delivery(
       Handlers handlers,
-      PayloadCodec codec,
-      DurableSettings settings,
-      InstantSource clock,
+      Application application,
+      Function<String, Policy> policies,
+      Timing timing,
+      ScheduledExecutorService timeouts,
       BooleanSupplier stopping) {
     this.handlers = handlers;
-    this.codec = codec;
-    this.settings = settings;
-    this.clock = clock;
+    this.application = application;
+    this.policies = policies;
+    this.timing = timing;
+    this.timeouts = timeouts;
     this.stopping = stopping;
   }
 
   /** Always finishes the run, since nothing else would end its claim while this instance lives. */
   void deliver(Run run) {
     Claim claim = run.claim;
-    Outcome outcome = new Outcome.GivenBack();
+    Outcome outcome = null;
     try {
-      handlers.get(claim.id().name()).call(claim.id().key(), claim.payload(), codec);
-      outcome = new Outcome.Done();
-    } catch (Throwable failure) {
-      if (stopping.getAsBoolean()) {
-        logger.info(
-            "Durable timer '" + claim.id().name() + "' failed during shutdown and will run again",
-            failure);
+      Observation observation =
+          application.observations().startDelivery(claim, timing.clock().instant());
+      Observation.Scope scope = observation.openScope();
+      try {
+        Throwable failure = call(run);
+        outcome =
+            failure == null
+                ? new Outcome.Done(timing.clock().instant())
+                : afterFailure(claim, failure);
+        observation.lowCardinalityKeyValue("outcome", tag(outcome, claim));
+        if (failure != null) {
+          observation.error(failure);
+        }
+      } finally {
+        scope.close();
+        observation.stop();
+      }
+    } catch (RuntimeException | Error unobservable) {
+      if (outcome == null) {
+        outcome = afterFailure(claim, unobservable);
       } else {
-        Outcome.Failed failed = afterFailure(claim);
-        outcome = failed;
-        log(claim, failed, failure);
+        logger.warn("Cannot observe the delivery of durable timer " + claim.id(), unobservable);
       }
     } finally {
-      run.finish(outcome);
+      run.finish(outcome == null ? new Outcome.GivenBack() : outcome);
     }
   }
 
-  private Outcome.Failed afterFailure(Claim claim) {
-    Policy policy = settings.policyOf(claim.id().name());
+  /**
+   * Returns the failure, or null. A handler that was interrupted has failed even if it returns,
+   * since that is how many answer an interrupt.
+   */
+  private @Nullable Throwable call(Run run) {
+    Claim claim = run.claim;
+    Policy policy = policies.apply(claim.id().name());
+    var attempt =
+        new DurableAttempt(
+            claim.state().attempts() + 1, policy.maxAttempts(), claim.state().firstDueAt());
+    Duration limit = policy.timeout();
+    Future<?> timeout = null;
+    Throwable failure = null;
+    run.enterHandler();
+    try {
+      if (limit != null) {
+        timeout =
+            timeouts.schedule(
+                () -> run.interrupt(Run.Interruption.TIMEOUT), limit.toNanos(), NANOSECONDS);
+      }
+      handlers.get(claim.id().name()).call(claim, attempt, application.codec().get());
+    } catch (Throwable thrown) {
+      failure = thrown;
+    }
+    Run.Interruption interruption = run.leaveHandler();
+    if (timeout != null) {
+      timeout.cancel(false);
+    }
+    if (interruption == null) {
+      return failure;
+    }
+    return new TimeoutException(
+            interruption == Run.Interruption.TIMEOUT
+                ? "The handler was interrupted at its timeout of "
+                    + requireNonNull(limit).toMillis()
+                    + " ms"
+                : "The handler was interrupted by the shutdown")
+        .initCause(failure);
+  }
+
+  private Outcome afterFailure(Claim claim, Throwable failure) {
+    String timer = "Durable timer " + claim.id();
+    boolean asked = failure instanceof ParkTimerException || failure instanceof RetryTimerException;
+    if (stopping.getAsBoolean() && !asked) {
+      logger.info(timer + " failed during shutdown and will run again", failure);
+      return new Outcome.GivenBack();
+    }
+    Policy policy = policies.apply(claim.id().name());
     int failures = claim.state().attempts() + 1;
-    return failures < policy.maxAttempts()
-        ? new Outcome.Failed(Status.WAITING, clock.instant().plus(policy.delayAfter(failures)))
-        : new Outcome.Failed(Status.PARKED, clock.instant());
+    String failed = timer + " failed in attempt " + failures + " of " + policy.maxAttempts();
+    String parked = failed + " and is parked: see DurableTimers.retry";
+    String error = ErrorText.of(failure);
+    Instant now = timing.clock().instant();
+    if (failure instanceof ParkTimerException) {
+      logger.error(parked, failure);
+      return new Outcome.Parked(now, error);
+    }
+    if (failures >= policy.maxAttempts()) {
+      logger.error(
+          claim.state().recurrence() == null ? parked : failed + " and waits for its next run",
+          failure);
+      return new Outcome.Exhausted(now, error);
+    }
+    if (failure instanceof RetryTimerException retry) {
+      Instant retryAt = DueTimes.afterAtMost(now, retry.delayFrom(now));
+      logger.info(failed + " and asked to be retried at " + retryAt + ": " + error);
+      return new Outcome.Retry(retryAt, error);
+    }
+    logger.warn(failed, failure);
+    Instant retryAt =
+        DueTimes.afterAtMost(now, policy.delayAfter(failures, timing.jitter().getAsDouble()));
+    return new Outcome.Retry(byNextRun(claim, now, retryAt), error);
   }
 
-  private void log(Claim claim, Outcome.Failed outcome, Throwable failure) {
-    String name = claim.id().name();
-    String attempt =
-        "Durable timer '"
-            + name
-            + "' failed in attempt "
-            + (claim.state().attempts() + 1)
-            + " of "
-            + settings.policyOf(name).maxAttempts();
-    if (outcome.next() == Status.PARKED) {
-      logger.error(attempt + " and is parked: see DurableTimers.retry", failure);
-    } else {
-      logger.warn(attempt, failure);
+  /** Backoff must not make a series run less often than its expression says. */
+  private static Instant byNextRun(Claim claim, Instant now, Instant retryAt) {
+    String recurrence = claim.state().recurrence();
+    try {
+      return recurrence == null
+          ? retryAt
+          : Collections.min(List.of(retryAt, Recurrence.parse(recurrence).nextAfter(now)));
+    } catch (RuntimeException unusable) {
+      return retryAt; // The timer is parked for this when its run is over.
     }
+  }
+
+  private static String tag(Outcome outcome, Claim claim) {
+    if (outcome instanceof Outcome.Done) {
+      return "success";
+    }
+    if (outcome instanceof Outcome.Retry) {
+      return "retry";
+    }
+    if (outcome instanceof Outcome.GivenBack) {
+      return "shutdown";
+    }
+    return outcome instanceof Outcome.Exhausted && claim.state().recurrence() != null
+        ? "exhausted"
+        : "parked";
   }
 }

@@ -1,5 +1,6 @@
 package io.timewheel.spring.durable.internal;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.timewheel.spring.durable.DurableTimers;
@@ -9,8 +10,10 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
@@ -27,10 +30,10 @@ final class Dispatcher {
 
   private final ClaimStore store;
   private final Instance instance;
-  private final Handlers handlers;
-  private final DurableSettings settings;
+  private final Supplier<Shares> newShares;
   private final InstantSource clock;
-  private final Consumer<Due> wakeAt;
+  private final Consumer<Settlement> onSettled;
+  private final Map<String, Pace> paces = new ConcurrentHashMap<>();
   private final DueQueues due = new DueQueues();
   private final Outage outage = new Outage("claim or complete durable timers");
 
@@ -39,21 +42,20 @@ final class Dispatcher {
 
   private volatile boolean stopping;
 
-  private record Round(Settlement settlement, List<Claim> claims) {}
+  /** The claims are grouped by the thread that is to run them. */
+  private record Round(Settlement settlement, List<List<Claim>> claims) {}
 
   Dispatcher(
       ClaimStore store,
       Instance instance,
-      Handlers handlers,
-      DurableSettings settings,
+      Supplier<Shares> newShares,
       InstantSource clock,
-      Consumer<Due> wakeAt) {
+      Consumer<Settlement> onSettled) {
     this.store = store;
     this.instance = instance;
-    this.handlers = handlers;
-    this.settings = settings;
+    this.newShares = newShares;
     this.clock = clock;
-    this.wakeAt = wakeAt;
+    this.onSettled = onSettled;
   }
 
   /** Makes a later round look at a queue. */
@@ -61,8 +63,8 @@ final class Dispatcher {
     due.add(queue);
   }
 
-  /** Does a round, and returns at most {@code limit} new runs for the caller to start. */
-  List<Run> nextRuns(int limit) {
+  /** Does a round, and returns at most {@code limit} new batches for the caller to start. */
+  List<Batch> nextBatches(int limit) {
     if (stopping) {
       return List.of();
     }
@@ -74,7 +76,7 @@ final class Dispatcher {
     }
   }
 
-  /** Makes {@link #nextRuns} do nothing from now on, and lets a round in progress end. */
+  /** Makes {@link #nextBatches} do nothing from now on, and lets a round in progress end. */
   void stopClaiming() {
     stopping = true;
     storeOutcomes();
@@ -110,26 +112,28 @@ final class Dispatcher {
       storedClaims.forEach(id -> strays.put(id, new Outcome.GivenBack()));
       strays.keySet().removeAll(instance.runs.keySet());
       if (!strays.isEmpty()) {
-        store
-            .inTransaction(transaction -> Settlement.write(transaction, instance.id, strays))
-            .dueAgain()
-            .forEach(wakeAt);
+        onSettled.accept(
+            store.inTransaction(transaction -> Settlement.write(transaction, instance.id, strays)));
       }
     } finally {
       lock.unlock();
     }
   }
 
-  private List<Run> round(int limit) {
-    // In this order, so that a run which ends in between cannot free a thread with its outcome
-    // unstored.
-    Shares shares = new Shares(settings, handlers.names().size(), instance.running(), limit);
+  private List<Batch> round(int limit) {
+    // The threads before the outcomes, so that none is reused with its outcomes unstored.
+    Shares shares = newShares.get();
+    for (Batch batch : instance.batches()) {
+      shares.count(batch.first());
+      batch.giveBackRestIfLate();
+    }
+    shares.limitTo(limit);
     Map<TimerId, Outcome> outcomes = instance.outcomes();
     List<TimerQueue> queues = due.list();
     if (outcomes.isEmpty() && shares.neediest(queues) == null) {
       return List.of();
     }
-    List<Run> started = new ArrayList<>();
+    List<Batch> started = new ArrayList<>();
     store.keepConnection();
     boolean stored =
         outage.attempt(
@@ -141,7 +145,7 @@ final class Dispatcher {
                               Settlement.write(transaction, instance.id, outcomes),
                               claim(transaction, shares, queues)));
               end(round.settlement());
-              round.claims().forEach(claim -> hold(claim, started));
+              round.claims().forEach(claims -> hold(claims, started));
             });
     if (!stored) {
       due.addAll(queues);
@@ -152,19 +156,23 @@ final class Dispatcher {
     return started;
   }
 
-  private List<Claim> claim(
+  private List<List<Claim>> claim(
       ClaimStore.Transaction transaction, Shares shares, List<TimerQueue> dueQueues) {
     List<TimerQueue> queues = new ArrayList<>(dueQueues);
-    List<Claim> claims = new ArrayList<>();
+    List<List<Claim>> claims = new ArrayList<>();
     for (TimerQueue queue = shares.neediest(queues);
         queue != null;
         queue = shares.neediest(queues)) {
       int share = shares.share(queue, queues);
+      Pace pace = paces.computeIfAbsent(queue.name(), name -> new Pace(shares.threads));
+      int wanted = share * (queue.status() == Status.SUSPECT ? 1 : pace.batchSize());
       due.remove(queue); // Before the clock is read, so that a wake-up for a later time is kept.
-      List<Claim> taken = transaction.claim(instance.id, queue, clock.instant(), share);
-      taken.forEach(shares::count);
-      claims.addAll(taken);
-      if (taken.size() < share) {
+      List<Claim> taken = transaction.claim(instance.id, queue, clock.instant(), wanted);
+      for (List<Claim> hand : deal(taken, share)) {
+        shares.count(hand.get(0));
+        claims.add(hand);
+      }
+      if (taken.size() < wanted) {
         queues.remove(queue);
       } else {
         due.add(queue);
@@ -173,9 +181,21 @@ final class Dispatcher {
     return claims;
   }
 
+  /** Like cards, so that the earliest claims start first. */
+  private static List<List<Claim>> deal(List<Claim> claims, int threads) {
+    List<List<Claim>> hands = new ArrayList<>();
+    for (int i = 0; i < claims.size(); i++) {
+      if (i < threads) {
+        hands.add(new ArrayList<>());
+      }
+      hands.get(i % threads).add(claims.get(i));
+    }
+    return hands;
+  }
+
   private void end(Settlement settlement) {
     settlement.ended().forEach(instance.runs::remove);
-    settlement.dueAgain().forEach(wakeAt);
+    onSettled.accept(settlement);
     for (TimerId id : settlement.lost()) {
       logger.warn(
           "This instance no longer held durable timer "
@@ -184,14 +204,22 @@ final class Dispatcher {
     }
   }
 
-  private void hold(Claim claim, List<Run> started) {
-    Run earlier = instance.runs.get(claim.id());
-    if (earlier != null) {
-      earlier.claimedAgain();
-    } else {
-      Run run = new Run(claim);
-      instance.hold(run);
-      started.add(run);
+  private void hold(List<Claim> claims, List<Batch> started) {
+    List<Run> runs = new ArrayList<>();
+    for (Claim claim : claims) {
+      Run earlier = instance.runs.get(claim.id());
+      if (earlier != null) {
+        earlier.claimedAgain();
+      } else {
+        Run run = new Run(claim);
+        instance.hold(run);
+        runs.add(run);
+      }
+    }
+    if (!runs.isEmpty()) {
+      Batch batch = new Batch(runs, requireNonNull(paces.get(claims.get(0).id().name())));
+      instance.started(batch);
+      started.add(batch);
     }
   }
 }

@@ -1,5 +1,6 @@
 package io.timewheel.spring.durable.internal;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.function.IntFunction;
 
@@ -8,7 +9,7 @@ public interface Engine {
   /** Polls now, or as soon as the poll in progress is over. */
   void wake();
 
-  /** Stops polling, gives running work its time, and then interrupts it. */
+  /** Stops polling, and waits a few seconds for work that has yet to end. */
   void stop();
 
   /** Starts engines. */
@@ -17,8 +18,9 @@ public interface Engine {
      * Starts one.
      *
      * @param work returns at most as many runs as it is asked for. One thread calls it
+     * @param pollEvery the longest time between two polls
      */
     Engine start(
-        IntFunction<List<Runnable>> work, int threads, Timing timing, OwnThreads ownThreads);
+        IntFunction<List<Runnable>> work, int threads, Duration pollEvery, OwnThreads ownThreads);
   }
 }

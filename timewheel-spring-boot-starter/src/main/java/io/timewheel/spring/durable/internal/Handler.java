@@ -1,7 +1,14 @@
 package io.timewheel.spring.durable.internal;
 
+import io.timewheel.spring.durable.DurableAttempt;
 import io.timewheel.spring.durable.DurableHandler;
+import io.timewheel.spring.durable.DurableScheduled;
+import io.timewheel.spring.durable.ParkTimerException;
+import java.io.IOException;
 import java.lang.reflect.Method;
+import java.lang.reflect.Type;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
@@ -10,47 +17,104 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.util.Assert;
 
-/**
- * One {@link DurableHandler} method.
- *
- * @param beanName tells the same method on two beans apart
- * @param bean gives the bean's outermost proxy, so that {@code @Transactional} applies
- */
-record Handler(String beanName, Supplier<Object> bean, Class<?> beanType, Method method) {
-  Handler {
+/** One {@link DurableHandler} or {@link DurableScheduled} method. */
+final class Handler {
+  final Method method;
+
+  /** Null for a {@link DurableHandler}. */
+  final @Nullable DeclaredSchedule schedule;
+
+  private final Owner owner;
+  private final boolean takesAttempt;
+  private final @Nullable Type payloadType;
+
+  /**
+   * The bean that has the method.
+   *
+   * @param name tells the same method on two beans apart
+   * @param bean gives the bean's outermost proxy, so that {@code @Transactional} applies
+   */
+  record Owner(String name, Supplier<Object> bean, Class<?> type) {}
+
+  Handler(Owner owner, Method method, @Nullable DeclaredSchedule schedule) {
+    this.owner = owner;
+    this.method = method;
+    this.schedule = schedule;
+    List<Class<?>> parameters = List.of(method.getParameterTypes());
+    this.takesAttempt = parameters.contains(DurableAttempt.class);
+    this.payloadType = payloadType(method, owner.type());
+    int others = parameters.size() - (takesAttempt ? 1 : 0);
+    boolean fits =
+        (!takesAttempt || parameters.indexOf(DurableAttempt.class) == others)
+            && (schedule != null
+                ? others == 0
+                : (others == 1 || others == 2) && parameters.get(0) == String.class);
     // A method that returned before its work was done would complete the timer too soon.
-    Class<?>[] parameters = method.getParameterTypes();
     Assert.state(
-        method.getReturnType() == void.class
-            && parameters.length >= 1
-            && parameters.length <= 2
-            && parameters[0] == String.class
+        fits
+            && method.getReturnType() == void.class
             && !AnnotatedElementUtils.hasAnnotation(method, Async.class)
-            && !AnnotatedElementUtils.hasAnnotation(beanType, Async.class),
+            && !AnnotatedElementUtils.hasAnnotation(owner.type(), Async.class),
         () ->
-            "A @DurableHandler method must return void, take (String key) or (String key, T payload) and not be @Async: "
+            (schedule != null
+                    ? "A @DurableScheduled method must return void, take nothing or a DurableAttempt,"
+                    : "A @DurableHandler method must return void, take (String key) or (String key, T payload), optionally followed by a DurableAttempt,")
+                + " and not be @Async: "
                 + method);
   }
 
-  void call(String key, byte[] payload, PayloadCodec codec) throws Throwable {
-    @Nullable Object[] arguments = new Object[method.getParameterCount()];
-    arguments[0] = key;
-    if (arguments.length > 1) {
-      arguments[1] =
-          codec.read(
-              payload,
-              GenericTypeResolver.resolveType(method.getGenericParameterTypes()[1], beanType));
-    }
-    Object target = bean.get();
-    AopUtils.invokeJoinpointUsingReflection(target, methodOn(target), arguments);
+  /** Null if the method takes no payload. */
+  static @Nullable Type payloadType(Method method, Class<?> beanType) {
+    return method.getParameterCount() < 2 || method.getParameterTypes()[1] == DurableAttempt.class
+        ? null
+        : GenericTypeResolver.resolveType(method.getGenericParameterTypes()[1], beanType);
   }
 
-  /** Throws if the target is a proxy that does not have the method. */
-  Method methodOn(Object target) {
-    return AopUtils.selectInvocableMethod(method, target.getClass());
+  void call(Claim claim, DurableAttempt attempt, PayloadCodec codec) throws Throwable {
+    String key = claim.id().key();
+    if (key.equals(DurableScheduled.KEY) != (schedule != null)) {
+      throw new ParkTimerException(
+          schedule != null
+              ? "Its name belongs to a @DurableScheduled method, which has only the key DurableScheduled.KEY"
+              : "It is the schedule of a @DurableScheduled method, but its name now belongs to a @DurableHandler");
+    }
+    List<@Nullable Object> arguments = new ArrayList<>();
+    if (schedule == null) {
+      arguments.add(key);
+    }
+    if (payloadType != null) {
+      arguments.add(read(claim.payload(), payloadType, codec));
+    }
+    if (takesAttempt) {
+      arguments.add(attempt);
+    }
+    Object target = owner.bean().get();
+    AopUtils.invokeJoinpointUsingReflection(
+        target, AopUtils.selectInvocableMethod(method, target.getClass()), arguments.toArray());
+  }
+
+  /** Throws if the bean is behind a proxy that does not have the method. */
+  void checkCallable() {
+    AopUtils.selectInvocableMethod(method, owner.bean().get().getClass());
   }
 
   boolean isSameAs(Handler other) {
-    return beanName.equals(other.beanName) && method.equals(other.method);
+    return owner.name().equals(other.owner.name()) && method.equals(other.method);
+  }
+
+  /** Jackson's messages quote the payload, so only the class of its exception is passed on. */
+  private static @Nullable Object read(byte[] payload, Type type, PayloadCodec codec) {
+    try {
+      return codec.read(payload, type);
+    } catch (IOException | RuntimeException unreadable) {
+      var failure =
+          new IllegalArgumentException(
+              "The payload cannot be read as "
+                  + type.getTypeName()
+                  + ": "
+                  + unreadable.getClass().getName());
+      failure.setStackTrace(unreadable.getStackTrace());
+      throw failure;
+    }
   }
 }

@@ -1,9 +1,11 @@
 package io.timewheel.spring.durable.internal;
 
 import io.timewheel.spring.durable.DurableHandler;
+import io.timewheel.spring.durable.DurableScheduled;
 import io.timewheel.spring.durable.DurableTimers;
 import java.lang.reflect.Method;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
@@ -17,16 +19,19 @@ import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.config.EmbeddedValueResolver;
 import org.springframework.core.MethodIntrospector;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ConcurrentReferenceHashMap;
+import org.springframework.util.ReflectionUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * Finds the {@link DurableHandler} methods of an application: on each bean as it is created, and at
- * start-up on the lazy beans whose declared type shows one. It needs none of the durable timers'
- * optional dependencies, so it also finds the handlers that nothing could call.
+ * Finds the {@link DurableHandler} and {@link DurableScheduled} methods of an application: on each
+ * bean as it is created, and at start-up on the lazy beans whose declared type shows one. It needs
+ * none of the durable timers' optional dependencies, so it also finds the handlers that nothing
+ * could call.
  */
 public final class HandlerFinder implements BeanPostProcessor, SmartInitializingSingleton {
   private static final Log logger = LogFactory.getLog(DurableTimers.class);
@@ -34,14 +39,14 @@ public final class HandlerFinder implements BeanPostProcessor, SmartInitializing
   private final ConfigurableListableBeanFactory beans;
   private final Consumer<String> checkDeliverable;
   private final Handlers handlers = new Handlers();
-  private final Map<Class<?>, Map<Method, DurableHandler>> methodsByType =
-      new ConcurrentReferenceHashMap<>();
+  private final Map<Class<?>, Set<Method>> methodsByType = new ConcurrentReferenceHashMap<>();
   private volatile boolean startedUp;
 
   /**
    * Creates a finder.
    *
-   * @param checkDeliverable is given each handler's name, and throws if nothing would call it
+   * @param checkDeliverable is given each handler's annotation as text, and throws if nothing would
+   *     call it
    */
   public HandlerFinder(ConfigurableListableBeanFactory beans, Consumer<String> checkDeliverable) {
     this.beans = beans;
@@ -75,9 +80,9 @@ public final class HandlerFinder implements BeanPostProcessor, SmartInitializing
     }
     startedUp = true;
     for (String name : handlers.names()) {
-      checkDeliverable.accept(name);
       Handler handler = handlers.get(name);
-      handler.methodOn(handler.bean().get());
+      checkDeliverable.accept(describe(name, handler));
+      handler.checkCallable();
     }
   }
 
@@ -94,20 +99,46 @@ public final class HandlerFinder implements BeanPostProcessor, SmartInitializing
 
   private void inspect(Object bean, String beanName) {
     Class<?> type = ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(bean));
-    handlerMethods(type)
-        .forEach(
-            (method, annotation) -> {
-              if (startedUp) {
-                checkDeliverable.accept(annotation.value());
-              }
-              String exposedName = exposedName(bean, beanName);
-              // Other post-processors may yet wrap the bean. An inner bean cannot be looked up.
-              Supplier<Object> exposed =
-                  beans.containsBean(exposedName)
-                      ? SingletonSupplier.of(() -> beans.getBean(exposedName))::obtain
-                      : () -> bean;
-              handlers.add(annotation.value(), new Handler(exposedName, exposed, type, method));
-            });
+    for (Method method : handlerMethods(type)) {
+      String exposedName = exposedName(bean, beanName);
+      // Other post-processors may yet wrap the bean. An inner bean cannot be looked up.
+      Supplier<Object> exposed =
+          beans.containsBean(exposedName)
+              ? SingletonSupplier.of(() -> beans.getBean(exposedName))::obtain
+              : () -> bean;
+      register(new Handler.Owner(exposedName, exposed, type), method);
+    }
+  }
+
+  private void register(Handler.Owner owner, Method method) {
+    DurableHandler handles =
+        AnnotatedElementUtils.findMergedAnnotation(method, DurableHandler.class);
+    if (handles != null) {
+      add(handles.value(), new Handler(owner, method, null));
+    }
+    DurableScheduled scheduled =
+        AnnotatedElementUtils.findMergedAnnotation(method, DurableScheduled.class);
+    DeclaredSchedule schedule =
+        scheduled == null
+            ? null
+            : DeclaredSchedule.of(
+                scheduled, owner.type(), method, new EmbeddedValueResolver(beans));
+    if (schedule != null) {
+      add(schedule.name(), new Handler(owner, method, schedule));
+    }
+  }
+
+  private void add(String name, Handler handler) {
+    if (startedUp) {
+      checkDeliverable.accept(describe(name, handler));
+    }
+    handlers.add(name, handler);
+  }
+
+  private static String describe(String name, Handler handler) {
+    return (handler.schedule == null ? "@DurableHandler(\"" : "@DurableScheduled(name = \"")
+        + name
+        + "\")";
   }
 
   private static String exposedName(Object bean, String beanName) {
@@ -117,19 +148,21 @@ public final class HandlerFinder implements BeanPostProcessor, SmartInitializing
     return bean instanceof FactoryBean ? BeanFactory.FACTORY_BEAN_PREFIX + beanName : beanName;
   }
 
-  private Map<Method, DurableHandler> handlerMethods(Class<?> beanType) {
-    MethodIntrospector.MetadataLookup<DurableHandler> lookup =
-        method -> AnnotatedElementUtils.findMergedAnnotation(method, DurableHandler.class);
-    return methodsByType.computeIfAbsent(
-        beanType,
-        type -> {
-          try {
-            return MethodIntrospector.selectMethods(type, lookup);
-          } catch (IllegalStateException | LinkageError unresolvable) {
-            // Its methods name classes that are absent, so none can be called by reflection.
-            logger.debug("Cannot look for handlers in " + type, unresolvable);
-            return Map.of();
-          }
-        });
+  private Set<Method> handlerMethods(Class<?> beanType) {
+    return methodsByType.computeIfAbsent(beanType, HandlerFinder::annotatedMethods);
+  }
+
+  static Set<Method> annotatedMethods(Class<?> type) {
+    ReflectionUtils.MethodFilter annotated =
+        method ->
+            AnnotatedElementUtils.hasAnnotation(method, DurableHandler.class)
+                || AnnotatedElementUtils.hasAnnotation(method, DurableScheduled.class);
+    try {
+      return MethodIntrospector.selectMethods(type, annotated);
+    } catch (IllegalStateException | LinkageError unresolvable) {
+      // Its methods name classes that are absent, so none can be called by reflection.
+      logger.debug("Cannot look for handlers in " + type, unresolvable);
+      return Set.of();
+    }
   }
 }

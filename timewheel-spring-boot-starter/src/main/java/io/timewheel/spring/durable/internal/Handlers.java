@@ -6,19 +6,20 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 
 /** The handlers of an application by name. A bean that is created late can add to them. */
 public final class Handlers {
   private final Map<String, Handler> byName = new ConcurrentHashMap<>();
-  private volatile Runnable onAdded = () -> {};
+  private volatile Consumer<String> onAdded = name -> {};
 
   /** The names that are handled here. The set is live. */
   public Set<String> names() {
     return Collections.unmodifiableSet(byName.keySet());
   }
 
-  /** Runs {@code listener} each time that a new name gets its handler. */
-  public void onAdded(Runnable listener) {
+  /** Gives {@code listener} each new name that gets its handler. */
+  public void onAdded(Consumer<String> listener) {
     onAdded = listener;
   }
 
@@ -29,15 +30,15 @@ public final class Handlers {
   void add(String name, Handler handler) {
     Handler other = byName.putIfAbsent(TimerId.checkName(name), handler);
     if (other == null) {
-      onAdded.run();
+      onAdded.accept(name);
     } else if (!other.isSameAs(handler)) {
       throw new IllegalStateException(
           "Durable timers named '"
               + name
               + "' have two handlers: "
-              + other.method()
+              + other.method
               + " and "
-              + handler.method());
+              + handler.method);
     }
   }
 }

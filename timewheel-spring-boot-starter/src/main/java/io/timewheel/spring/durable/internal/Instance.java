@@ -1,8 +1,14 @@
 package io.timewheel.spring.durable.internal;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -22,6 +28,9 @@ final class Instance {
 
   private final AtomicBoolean claimedSinceHeartbeat = new AtomicBoolean();
 
+  @GuardedBy("this")
+  private final Set<Batch> batches = new HashSet<>();
+
   void hold(Run run) {
     runs.put(run.claim.id(), run);
     claimedSinceHeartbeat.set(true);
@@ -32,12 +41,30 @@ final class Instance {
     return claimedSinceHeartbeat.getAndSet(false) || !runs.isEmpty();
   }
 
-  /** The claims whose handlers are still at work. */
-  List<Claim> running() {
-    return runs.values().stream()
-        .filter(run -> run.outcome() == null)
-        .map(run -> run.claim)
-        .toList();
+  synchronized void started(Batch batch) {
+    batches.add(batch);
+  }
+
+  synchronized void ended(Batch batch) {
+    batches.remove(batch);
+    notifyAll();
+  }
+
+  /** The batches that hold a thread. */
+  synchronized List<Batch> batches() {
+    return List.copyOf(batches);
+  }
+
+  /** Waits until no batch holds a thread, or the time is up. */
+  synchronized void awaitIdle(Duration most) {
+    long end = System.nanoTime() + most.toNanos();
+    try {
+      while (!batches.isEmpty() && end - System.nanoTime() > 0) {
+        NANOSECONDS.timedWait(this, end - System.nanoTime());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   /** The outcomes that are yet to be stored. */

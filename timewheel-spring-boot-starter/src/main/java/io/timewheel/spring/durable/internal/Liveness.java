@@ -27,7 +27,7 @@ final class Liveness {
   private final ClaimStore store;
   private final Instance instance;
   private final Dispatcher dispatcher;
-  private final Consumer<Due> wakeAt;
+  private final Consumer<Settlement> onSettled;
   private final Outage beating =
       new Outage("write the heartbeat that keeps other instances from this one's durable timers");
   private final Outage watching = new Outage("look for the durable timers of dead instances");
@@ -35,11 +35,12 @@ final class Liveness {
   /** In how many looks in a row each thing was seen. Only {@link #watch} uses it. */
   private Map<Sighting, Integer> timesSeen = Map.of();
 
-  Liveness(ClaimStore store, Instance instance, Dispatcher dispatcher, Consumer<Due> wakeAt) {
+  Liveness(
+      ClaimStore store, Instance instance, Dispatcher dispatcher, Consumer<Settlement> onSettled) {
     this.store = store;
     this.instance = instance;
     this.dispatcher = dispatcher;
-    this.wakeAt = wakeAt;
+    this.onSettled = onSettled;
   }
 
   void beat() {
@@ -82,7 +83,7 @@ final class Liveness {
   private void release(String dead, Map<TimerId, Outcome> outcomes) {
     Settlement settlement =
         store.inTransaction(transaction -> Settlement.write(transaction, dead, outcomes));
-    settlement.dueAgain().forEach(wakeAt);
+    onSettled.accept(settlement);
     settlement
         .released()
         .forEach(

@@ -1,19 +1,60 @@
 package io.timewheel.spring.durable.internal;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** A claim that this instance holds, from the claim until its outcome is stored. */
 final class Run {
-  final Claim claim;
+  enum Interruption {
+    TIMEOUT,
+    SHUTDOWN
+  }
 
-  private final long startedAtNanos = System.nanoTime();
+  final Claim claim;
+  private final long claimedAtNanos = System.nanoTime();
+  private final AtomicBoolean taken = new AtomicBoolean();
   private volatile @Nullable Outcome outcome;
   private volatile boolean claimedAgain;
   private volatile Duration warnedAtAge = Duration.ZERO;
 
+  @GuardedBy("this")
+  private @Nullable Thread thread;
+
+  @GuardedBy("this")
+  private @Nullable Interruption interruption;
+
   Run(Claim claim) {
     this.claim = claim;
+  }
+
+  /** True for the one caller that may deliver it or give it back, and must then finish it. */
+  boolean take() {
+    return taken.compareAndSet(false, true);
+  }
+
+  /** Lets {@link #interrupt} reach the current thread. */
+  synchronized void enterHandler() {
+    thread = Thread.currentThread();
+  }
+
+  /** No interrupt comes after this. Returns why the handler got one, or null if it did not. */
+  synchronized @Nullable Interruption leaveHandler() {
+    thread = null;
+    if (interruption != null) {
+      Thread.interrupted();
+    }
+    return interruption;
+  }
+
+  /** Does nothing unless the handler is at work. */
+  @SuppressWarnings("Interruption")
+  synchronized void interrupt(Interruption reason) {
+    if (thread != null) {
+      interruption = reason;
+      thread.interrupt();
+    }
   }
 
   void finish(Outcome outcome) {
@@ -34,7 +75,7 @@ final class Run {
   }
 
   Duration age() {
-    return Duration.ofNanos(System.nanoTime() - startedAtNanos);
+    return Duration.ofNanos(System.nanoTime() - claimedAtNanos);
   }
 
   /** True once when the run outlasts a limit, and again each time that its age doubles. */

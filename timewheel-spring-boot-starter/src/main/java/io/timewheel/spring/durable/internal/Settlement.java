@@ -2,6 +2,7 @@ package io.timewheel.spring.durable.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import io.timewheel.spring.durable.DurableTimer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -23,8 +24,11 @@ record Settlement(Set<TimerId> ended, Map<TimerId, TimerState> released, Set<Tim
     Map<TimerId, TimerState> released = new HashMap<>();
     Set<TimerId> deleted = new HashSet<>();
     Set<TimerId> notLocked = new HashSet<>(outcomes.keySet());
+    Set<TimerId> done = new HashSet<>(notLocked);
+    done.removeIf(id -> !(outcomes.get(id) instanceof Outcome.Done));
+    notLocked.removeAll(store.deleteIfPlain(instance, done));
     store
-        .lockClaims(instance, outcomes.keySet())
+        .lockClaims(instance, notLocked)
         .forEach(
             (id, claimed) -> {
               notLocked.remove(id);
@@ -54,5 +58,13 @@ record Settlement(Set<TimerId> ended, Map<TimerId, TimerState> released, Set<Tim
           }
         });
     return due;
+  }
+
+  /** The timers that this has parked. */
+  List<DurableTimer> parked() {
+    return released.entrySet().stream()
+        .filter(entry -> entry.getValue().status() == Status.PARKED)
+        .map(entry -> entry.getValue().describe(entry.getKey()))
+        .toList();
   }
 }

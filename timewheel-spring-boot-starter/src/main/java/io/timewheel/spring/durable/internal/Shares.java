@@ -4,6 +4,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,17 +15,23 @@ import org.jspecify.annotations.Nullable;
  * the next crash is blamed on one of them alone.
  */
 final class Shares {
-  private final DurableSettings settings;
+  final int threads;
+  private final Function<String, Policy> policies;
   private final int mostForOneName;
   private final Map<String, Integer> runningByName = new HashMap<>();
   private int free;
   private boolean suspectRunning;
 
-  Shares(DurableSettings settings, int names, List<Claim> running, int limit) {
-    this.settings = settings;
-    this.mostForOneName = names > 1 ? Math.max(1, settings.threads() - 1) : settings.threads();
-    this.free = Math.min(settings.threads(), running.size() + limit);
-    running.forEach(this::count);
+  Shares(int threads, int names, Function<String, Policy> policies) {
+    this.threads = threads;
+    this.policies = policies;
+    this.mostForOneName = names > 1 ? Math.max(1, threads - 1) : threads;
+    this.free = threads;
+  }
+
+  /** Gives out no more than this many further threads. */
+  void limitTo(int limit) {
+    free = Math.min(free, limit);
   }
 
   /** The queue to claim from next, or null if none has room. Of equals, it is the earliest. */
@@ -35,12 +42,13 @@ final class Shares {
         .orElse(null);
   }
 
-  /** How many to claim from one of these queues, leaving the others their part. */
+  /** How many threads to give one of these queues, leaving the others their part. */
   int share(TimerQueue queue, List<TimerQueue> queues) {
     int rivals = (int) queues.stream().filter(other -> room(other) > 0).count();
     return Math.min(room(queue), Math.max(1, free / rivals));
   }
 
+  /** Counts a thread as taken, by the batch that starts with this claim. */
   void count(Claim claim) {
     free--;
     runningByName.merge(claim.id().name(), 1, Integer::sum);
@@ -48,7 +56,7 @@ final class Shares {
   }
 
   private int room(TimerQueue queue) {
-    int most = Math.min(mostForOneName, settings.policyOf(queue.name()).concurrency());
+    int most = Math.min(mostForOneName, policies.apply(queue.name()).concurrency());
     int room = Math.min(free, most - running(queue.name()));
     if (queue.status() == Status.SUSPECT) {
       return suspectRunning ? 0 : Math.min(room, 1);

@@ -1,5 +1,7 @@
 package io.timewheel.spring.durable.internal;
 
+import io.timewheel.spring.durable.DurableTimer;
+
 /** Where a stored timer is in its life. The diagram is in {@code docs/durable.md}. */
 public enum Status {
   WAITING,
@@ -21,5 +23,12 @@ public enum Status {
   /** Whether an instance holds the timer, so that only the end of its run may release it. */
   public boolean isClaimed() {
     return this == RUNNING || this == MOVED || this == CANCELLED;
+  }
+
+  DurableTimer.State shownAs() {
+    if (this == PARKED) {
+      return DurableTimer.State.PARKED;
+    }
+    return isClaimed() ? DurableTimer.State.RUNNING : DurableTimer.State.WAITING;
   }
 }

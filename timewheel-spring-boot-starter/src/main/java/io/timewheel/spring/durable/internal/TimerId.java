@@ -6,24 +6,28 @@ import org.springframework.util.StringUtils;
 
 /** A checked name and key. */
 public record TimerId(String name, String key) {
-  private static final Pattern NAME = Pattern.compile("[A-Za-z0-9._-]{1,64}");
+  static final int MAX_NAME_LENGTH = 64;
+  private static final Pattern NAME = Pattern.compile("[A-Za-z0-9._-]{1," + MAX_NAME_LENGTH + "}");
 
   /** Drivers reject or mangle some of these, and keys are written to the log. */
-  private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cs}\\p{Zl}\\p{Zp}]");
+  static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cs}\\p{Zl}\\p{Zp}]");
 
   private static final int MAX_KEY_LENGTH = 200;
 
   static TimerId of(String name, String key) {
-    checkName(name);
+    return new TimerId(checkName(name), checkKey(key));
+  }
+
+  static String checkKey(String key) {
     Assert.notNull(key, "The key of a durable timer must not be null");
-    if (key.isEmpty() || key.length() > MAX_KEY_LENGTH || UNPRINTABLE.matcher(key).find()) {
+    if (key.isEmpty() || key.length() > MAX_KEY_LENGTH || !isPrintable(key)) {
       throw new IllegalArgumentException(
           "The key of a durable timer must be 1 to "
               + MAX_KEY_LENGTH
               + " characters with no control character, but is "
               + quote(key));
     }
-    return new TimerId(name, key);
+    return key;
   }
 
   static String checkName(String name) {
@@ -39,6 +43,16 @@ public record TimerId(String name, String key) {
   @Override
   public String toString() {
     return "'" + name + "' with key '" + key + "'";
+  }
+
+  /** Most keys are ASCII, for which a pattern is needlessly slow. */
+  private static boolean isPrintable(String key) {
+    for (int i = 0; i < key.length(); i++) {
+      if (key.charAt(i) < ' ' || key.charAt(i) > '~') {
+        return !UNPRINTABLE.matcher(key).find();
+      }
+    }
+    return true;
   }
 
   private static String quote(String text) {

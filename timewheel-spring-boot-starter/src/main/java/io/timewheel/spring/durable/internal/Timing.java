@@ -1,31 +1,38 @@
 package io.timewheel.spring.durable.internal;
 
+import io.timewheel.ManualTime;
+import java.time.Clock;
 import java.time.Duration;
-import java.time.InstantSource;
+import java.time.ZoneId;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.DoubleSupplier;
 
 /**
  * The clock and the intervals of delivery. A bean of this type replaces the default.
  *
- * @param clock decides when timers are due, and has no say in which instances are alive
+ * @param clock decides when timers are due, and has no say in which instances are alive. Its zone
+ *     is for schedules that name none
+ * @param jitter gives numbers from 0 to 1 that spread retries
  * @param heartbeat how often an instance that runs handlers shows that it is alive
  * @param look how often the store is read for timers that were set elsewhere
  * @param longRun after how long a running handler is named in a warning
- * @param shutdownWait how long running handlers get before they are interrupted
  */
 public record Timing(
-    InstantSource clock,
-    Duration heartbeat,
-    Duration look,
-    Duration longRun,
-    Duration shutdownWait) {
+    Clock clock, DoubleSupplier jitter, Duration heartbeat, Duration look, Duration longRun) {
   /** What applications get. */
-  public static final Timing DEFAULT =
-      new Timing(
-          InstantSource.system(),
-          Duration.ofSeconds(2),
-          Duration.ofSeconds(1),
-          Duration.ofMinutes(1),
-          Duration.ofSeconds(10));
+  public static Timing standard() {
+    return new Timing(
+        Clock.system(ZoneId.systemDefault()),
+        () -> ThreadLocalRandom.current().nextDouble(),
+        Duration.ofSeconds(2),
+        Duration.ofSeconds(1),
+        Duration.ofMinutes(1));
+  }
+
+  /** On a test's clock, and with no jitter, so that the test knows when a retry is due. */
+  Timing following(ManualTime time) {
+    return new Timing(time.clock(), () -> 0, heartbeat, look, longRun);
+  }
 
   /** How often other instances' heartbeats are read. */
   Duration watch() {

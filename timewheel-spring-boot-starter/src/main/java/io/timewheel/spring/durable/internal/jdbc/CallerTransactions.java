@@ -83,6 +83,14 @@ final class CallerTransactions {
     return commit(database.connect(), work, afterCommit);
   }
 
+  /** For manual time. Unlike a write, it also joins a transaction that is marked for rollback. */
+  <T> T joinOrCommit(Function<Sql, T> work) {
+    ConnectionHolder holder = boundHolder();
+    return holder != null && isOwnedByTransaction(holder)
+        ? onBoundConnection(connection -> work.apply(joinedSql(connection)))
+        : commit(database.connect(), work, () -> {});
+  }
+
   private <T> T commit(OwnConnection connection, Function<Sql, T> work, Runnable afterCommit) {
     T result;
     try (connection) {

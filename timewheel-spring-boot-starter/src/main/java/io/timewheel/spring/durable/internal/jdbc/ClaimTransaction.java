@@ -2,6 +2,7 @@ package io.timewheel.spring.durable.internal.jdbc;
 
 import io.timewheel.spring.durable.internal.Claim;
 import io.timewheel.spring.durable.internal.ClaimStore;
+import io.timewheel.spring.durable.internal.Due;
 import io.timewheel.spring.durable.internal.TimerId;
 import io.timewheel.spring.durable.internal.TimerQueue;
 import io.timewheel.spring.durable.internal.TimerState;
@@ -9,17 +10,19 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The statements that take and end claims. Rows are locked by a query that skips locked ones, and
  * only then changed, so nothing here waits for a caller's transaction.
  */
 final class ClaimTransaction implements ClaimStore.Transaction {
-  private static final String STATE = "select timer_key, status, due_at, attempts, crashes";
 
   private final Sql sql;
   private final Dialect dialect;
@@ -35,18 +38,50 @@ final class ClaimTransaction implements ClaimStore.Transaction {
   }
 
   @Override
+  public List<Due> dueBy(Collection<String> handled, Instant horizon, int limit) {
+    List<String> names = List.copyOf(handled);
+    String select =
+        "(select name, status, due_at from " + dialect.timersByStatus() + " where due_at <= ? and ";
+    String earliest = dialect.queueOrder() + " limit " + limit + ")";
+    StringBuilder query =
+        new StringBuilder(
+            select
+                + "status = 'suspect' and name in "
+                + Tables.parameters(names.size())
+                + earliest);
+    List<Object> arguments = new ArrayList<>(List.of(horizon));
+    arguments.addAll(names);
+    for (String name : names) {
+      query
+          .append(" union all ")
+          .append(select)
+          .append("status = 'waiting' and name = ?")
+          .append(earliest);
+      arguments.addAll(List.of(horizon, name));
+    }
+    return sql.query(
+        query.toString(),
+        (row, index) ->
+            new Due(
+                new TimerQueue(row.getString(1), Tables.status(row.getString(2))),
+                dialect.readTime(row, 3)),
+        arguments.toArray());
+  }
+
+  @Override
   public List<Claim> claim(String instance, TimerQueue queue, Instant now, int limit) {
     List<Claim> claims =
         sql.query(
-            STATE
-                + ", payload from "
+            Tables.SELECT_STATE
+                + ", payload, trace_context from "
                 + dialect.timersByStatus()
                 + " where status = ? and name = ? and due_at <= ?"
                 + dialect.queueOrder()
                 + " limit "
                 + limit
                 + " for update skip locked",
-            (row, index) -> new Claim(id(queue.name(), row), state(row), row.getBytes(6)),
+            (row, index) ->
+                new Claim(id(queue.name(), row), state(row), row.getBytes(9), row.getString(10)),
             Tables.text(queue.status()),
             queue.name(),
             now);
@@ -64,6 +99,17 @@ final class ClaimTransaction implements ClaimStore.Transaction {
       dialect.beforeCommit(sql);
     }
     return claims;
+  }
+
+  @Override
+  public Set<TimerId> deleteIfPlain(String instance, Set<TimerId> ids) {
+    Set<TimerId> deleted = new HashSet<>();
+    for (Keys keys : Keys.of(ids)) {
+      dialect
+          .deleteIfPlain(sql, instance, keys)
+          .forEach(key -> deleted.add(new TimerId(keys.name(), key)));
+    }
+    return deleted;
   }
 
   @Override
@@ -85,18 +131,26 @@ final class ClaimTransaction implements ClaimStore.Transaction {
 
   @Override
   public void release(Map<TimerId, TimerState> states) {
-    List<Object[]> rows = new ArrayList<>();
+    List<@Nullable Object[]> rows = new ArrayList<>();
     states.forEach(
         (id, state) ->
             rows.add(
-                new Object[] {
-                  Tables.text(state.status()), state.dueAt(), state.attempts(), state.crashes(), id
+                new @Nullable Object[] {
+                  Tables.text(state.status()),
+                  state.dueAt(),
+                  state.attempts(),
+                  state.crashes(),
+                  state.scheduledFor(),
+                  dialect.storable(state.lastError()),
+                  id
                 }));
     if (!rows.isEmpty()) {
       sql.updateAll(
           "update "
               + dialect.timersByKey()
-              + " set claimed_by = null, status = ?, due_at = ?, attempts = ?, crashes = ?"
+              + " set claimed_by = null, status = ?, due_at = ?, attempts = ?, crashes = ?, scheduled_for = ?, last_error = ?,"
+              // Else every later run of a series would join the trace that once moved it.
+              + " trace_context = case when recurrence is null then trace_context end"
               + Tables.BY_ID,
           rows);
     }
@@ -106,7 +160,7 @@ final class ClaimTransaction implements ClaimStore.Transaction {
     Map<TimerId, TimerState> states = new HashMap<>();
     for (Keys keys : Keys.of(ids)) {
       sql.query(
-              STATE
+              Tables.SELECT_STATE
                   + " from "
                   + dialect.timersByKey()
                   + keys.where()
@@ -125,7 +179,6 @@ final class ClaimTransaction implements ClaimStore.Transaction {
   }
 
   private TimerState state(ResultSet row) throws SQLException {
-    return new TimerState(
-        Tables.status(row.getString(2)), dialect.readTime(row, 3), row.getInt(4), row.getInt(5));
+    return Tables.state(row, dialect);
   }
 }

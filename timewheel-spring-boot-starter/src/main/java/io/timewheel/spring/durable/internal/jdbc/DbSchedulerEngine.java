@@ -9,6 +9,7 @@ import com.github.kagkarlsson.scheduler.task.Task;
 import com.github.kagkarlsson.scheduler.task.TaskInstance;
 import com.github.kagkarlsson.scheduler.task.helper.Tasks;
 import io.timewheel.spring.durable.internal.Engine;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.Executors;
@@ -30,6 +31,9 @@ public final class DbSchedulerEngine implements Engine {
   /** As a multiple of the threads. The engine counts a run for a moment after it has woken it. */
   private static final double FETCH_LIMIT = 3;
 
+  /** For handlers that have been interrupted. The engine then interrupts, and waits, once more. */
+  private static final Duration LAST_WAIT = Duration.ofSeconds(2);
+
   private final Scheduler scheduler;
 
   private DbSchedulerEngine(Scheduler scheduler) {
@@ -38,19 +42,19 @@ public final class DbSchedulerEngine implements Engine {
 
   /** Starts engines for the timers of a database. */
   public static Engine.Starter on(DataSource dataSource) {
-    return (work, threads, timing, ownThreads) -> {
+    return (work, threads, pollEvery, ownThreads) -> {
       Scheduler scheduler =
           Scheduler.create(dataSource, List.<Task<?>>of(task()))
               .tableName(Tables.TIMERS)
               .schedulerName(new SchedulerName.Fixed(TASK))
               .jdbcCustomization(new Fetching(work))
               .pollUsingLockAndFetch(0.5, FETCH_LIMIT)
-              .pollingInterval(timing.look())
+              .pollingInterval(pollEvery)
               .threads(threads)
               .executorService(Executors.newFixedThreadPool(threads, ownThreads.named("handler")))
               .dueExecutor(Executors.newSingleThreadExecutor(ownThreads.named("poller")))
               .housekeeperExecutor(discarding())
-              .shutdownMaxWait(timing.shutdownWait())
+              .shutdownMaxWait(LAST_WAIT)
               .build();
       scheduler.start();
       return new DbSchedulerEngine(scheduler);

@@ -1,7 +1,8 @@
 package io.timewheel.spring.durable.internal.jdbc;
 
-import io.timewheel.spring.durable.internal.Status;
+import io.timewheel.spring.durable.internal.Arming;
 import io.timewheel.spring.durable.internal.TimerId;
+import io.timewheel.spring.durable.internal.TimerState;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
@@ -20,7 +21,7 @@ interface Dialect {
     DatabaseMetaData database = connection.getMetaData();
     String product = database.getDatabaseProductName();
     return switch (product) {
-      case "PostgreSQL" -> new PostgresDialect();
+      case "PostgreSQL" -> new PostgresDialect(connection);
       case "MySQL", "MariaDB" -> new MySqlDialect();
       case "H2" -> new H2Dialect(database.getURL());
       default ->
@@ -34,14 +35,22 @@ interface Dialect {
   String scriptSuffix();
 
   /** Inserts a timer or moves the stored one, without failing if another transaction inserts it. */
-  void put(Sql sql, TimerId id, Instant dueAt, byte[] payload);
+  void put(Sql sql, Arming timer);
 
-  /** Locks a timer, and returns its latest status, or null if there is none. */
-  default @Nullable Status lock(Sql sql, TimerId id) {
-    List<Status> found =
+  /** The same for timers of one name and trace, with different keys. */
+  default void putAll(Sql sql, List<Arming> timers) {
+    timers.forEach(timer -> put(sql, timer));
+  }
+
+  /** Inserts a timer, or returns false if there is one. The transaction can go on either way. */
+  boolean insertIfAbsent(Sql sql, Arming timer);
+
+  /** Locks a timer, and returns its latest state, or null if there is none. */
+  default @Nullable TimerState lock(Sql sql, TimerId id) {
+    List<TimerState> found =
         sql.query(
-            "select status from " + Tables.TIMERS + Tables.BY_ID + " for update",
-            (row, index) -> Tables.status(row.getString(1)),
+            Tables.SELECT_STATE + " from " + Tables.TIMERS + Tables.BY_ID + " for update",
+            (row, index) -> Tables.state(row, this),
             id);
     return found.isEmpty() ? null : found.get(0);
   }
@@ -49,6 +58,11 @@ interface Dialect {
   /** Makes the parked timers of a name due, and returns their number. */
   default int retryAll(Sql sql, String name, Instant dueAt) {
     return sql.update("update " + Tables.TIMERS + Tables.REVIVE + Tables.PARKED, dueAt, name);
+  }
+
+  /** Deletes plain finished timers if one statement can, and returns their keys. */
+  default List<String> deleteIfPlain(Sql sql, String instance, Keys keys) {
+    return List.of();
   }
 
   /** The table of timers, for a statement that gives keys. */
@@ -64,6 +78,19 @@ interface Dialect {
   /** The order by due time within one queue, written so that the index gives it with no sort. */
   default String queueOrder() {
     return " order by due_at";
+  }
+
+  /**
+   * The condition that a timer follows another in that order and then by key. Takes a time twice,
+   * and a key.
+   */
+  default String afterTimeAndKey() {
+    return "due_at >= ? and (due_at, timer_key) > (?, ?)";
+  }
+
+  /** The text of a failure, less any character that the database would refuse. */
+  default @Nullable String storable(@Nullable String text) {
+    return text;
   }
 
   /** The start of a statement that deletes timers by key. */
@@ -89,7 +116,7 @@ interface Dialect {
   }
 
   /** Adjusts every statement before it runs. */
-  default void setUp(PreparedStatement statement) throws SQLException {}
+  default void setUp(PreparedStatement statement, String text) throws SQLException {}
 
   /** Adjusts a statement that heartbeats may be waiting behind. */
   default void limitWait(PreparedStatement statement) throws SQLException {}

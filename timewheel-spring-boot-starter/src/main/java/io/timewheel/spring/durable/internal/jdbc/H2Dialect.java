@@ -3,8 +3,7 @@ package io.timewheel.spring.durable.internal.jdbc;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.timewheel.spring.durable.DurableTimers;
-import io.timewheel.spring.durable.internal.TimerId;
-import java.time.Instant;
+import io.timewheel.spring.durable.internal.Arming;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.dao.ConcurrencyFailureException;
@@ -17,8 +16,6 @@ import org.springframework.dao.QueryTimeoutException;
  * checkpoint. Its setting for writing at once would also switch off its compaction.
  */
 final class H2Dialect implements Dialect {
-  /** How often to go round when a row comes and goes between the update and the insert. */
-  private static final int MAX_RACES = 10;
 
   /** Well within the half second that H2's background writer leaves after any write. */
   private static final long RECENT_NANOS = MILLISECONDS.toNanos(200);
@@ -37,19 +34,29 @@ final class H2Dialect implements Dialect {
   }
 
   @Override
-  public void put(Sql sql, TimerId id, Instant dueAt, byte[] payload) {
+  public void put(Sql sql, Arming timer) {
     String move =
-        "update " + Tables.TIMERS + " set due_at = ?, payload = ?, " + Tables.MOVE + Tables.BY_ID;
-    for (int race = 1; sql.update(move, dueAt, payload, id) == 0; race++) {
-      try {
-        sql.update(Tables.INSERT, id, dueAt, payload);
+        "update "
+            + Tables.TIMERS
+            + " set due_at = ?, payload = ?, trace_context = ?, "
+            + Tables.MOVE
+            + Tables.BY_ID;
+    for (int race = 0; race < TimerWrites.MAX_RACES; race++) {
+      if (sql.update(move, timer.dueAt(), timer.payload(), timer.traceContext(), timer.id()) > 0
+          || insertIfAbsent(sql, timer)) {
         return;
-      } catch (DuplicateKeyException lostTheRace) {
-        if (race == MAX_RACES) {
-          throw new ConcurrencyFailureException(
-              "Other transactions keep changing a durable timer of " + id.name(), lostTheRace);
-        }
       }
+    }
+    throw new ConcurrencyFailureException(
+        "Other transactions keep changing a durable timer of " + timer.id().name());
+  }
+
+  @Override
+  public boolean insertIfAbsent(Sql sql, Arming timer) {
+    try {
+      return sql.update(Tables.INSERT, timer) > 0;
+    } catch (DuplicateKeyException present) {
+      return false;
     }
   }
 

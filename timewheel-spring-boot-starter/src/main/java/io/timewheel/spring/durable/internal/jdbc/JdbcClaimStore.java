@@ -4,9 +4,7 @@ import io.timewheel.spring.durable.internal.ClaimStore;
 import io.timewheel.spring.durable.internal.Due;
 import io.timewheel.spring.durable.internal.Sighting;
 import io.timewheel.spring.durable.internal.TimerId;
-import io.timewheel.spring.durable.internal.TimerQueue;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.function.Function;
@@ -38,35 +36,7 @@ final class JdbcClaimStore implements ClaimStore {
 
   @Override
   public List<Due> dueBy(Collection<String> handled, Instant horizon, int limit) {
-    List<String> names = List.copyOf(handled);
-    String select =
-        "(select name, status, due_at from " + dialect.timersByStatus() + " where due_at <= ? and ";
-    String earliest = dialect.queueOrder() + " limit " + limit + ")";
-    StringBuilder query =
-        new StringBuilder(
-            select
-                + "status = 'suspect' and name in "
-                + Tables.parameters(names.size())
-                + earliest);
-    List<Object> arguments = new ArrayList<>(List.of(horizon));
-    arguments.addAll(names);
-    for (String name : names) {
-      query
-          .append(" union all ")
-          .append(select)
-          .append("status = 'waiting' and name = ?")
-          .append(earliest);
-      arguments.addAll(List.of(horizon, name));
-    }
-    return run(
-        sql ->
-            sql.query(
-                query.toString(),
-                (row, index) ->
-                    new Due(
-                        new TimerQueue(row.getString(1), Tables.status(row.getString(2))),
-                        dialect.readTime(row, 3)),
-                arguments.toArray()));
+    return run(sql -> new ClaimTransaction(sql).dueBy(handled, horizon, limit));
   }
 
   @Override

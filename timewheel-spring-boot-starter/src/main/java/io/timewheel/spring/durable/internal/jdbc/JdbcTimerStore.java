@@ -2,17 +2,26 @@ package io.timewheel.spring.durable.internal.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
+import io.timewheel.spring.durable.DurableScheduled;
+import io.timewheel.spring.durable.DurableTimer;
 import io.timewheel.spring.durable.DurableTimers;
+import io.timewheel.spring.durable.internal.Arming;
 import io.timewheel.spring.durable.internal.ClaimStore;
 import io.timewheel.spring.durable.internal.OwnThreads;
 import io.timewheel.spring.durable.internal.Status;
 import io.timewheel.spring.durable.internal.TimerId;
+import io.timewheel.spring.durable.internal.TimerState;
 import io.timewheel.spring.durable.internal.TimerStore;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Function;
 import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -28,6 +37,11 @@ public final class JdbcTimerStore implements TimerStore {
   public static final String SCRIPTS = "io/timewheel/spring/durable/*.sql";
 
   private static final Log logger = LogFactory.getLog(DurableTimers.class);
+
+  /** A statement of this size is well within the limits of every server and driver. */
+  private static final int CHUNK_ROWS = 1000;
+
+  private static final int CHUNK_BYTES = 512 * 1024;
 
   private final DataSource dataSource;
   private final DatabaseInitializationMode initialization;
@@ -52,7 +66,7 @@ public final class JdbcTimerStore implements TimerStore {
   @Override
   public void prepare() {
     try {
-      open();
+      opened();
     } catch (RuntimeException unusable) {
       if (initialization == DatabaseInitializationMode.ALWAYS
           || unusable instanceof Schema.UpgradeNeededException) {
@@ -68,14 +82,36 @@ public final class JdbcTimerStore implements TimerStore {
   }
 
   @Override
-  public void put(TimerId id, Instant dueAt, byte[] payload, Runnable afterCommit) {
-    // Times are cut to microseconds, which must not make a timer early.
-    Instant roundedUp = dueAt.plusNanos(999);
-    open()
-        .transactions()
+  public void open() {
+    var unused = opened();
+  }
+
+  @Override
+  public void put(List<Arming> timers, Runnable afterCommit) {
+    transactions()
         .write(
             sql -> {
-              sql.dialect.put(sql, id, roundedUp, payload);
+              if (timers.size() == 1) {
+                sql.dialect.put(sql, timers.get(0));
+              } else {
+                chunks(timers).forEach(chunk -> sql.dialect.putAll(sql, chunk));
+              }
+              return true;
+            },
+            afterCommit);
+  }
+
+  @Override
+  public boolean putIfAbsent(Arming timer, Runnable afterCommit) {
+    return transactions().write(sql -> TimerWrites.putIfAbsent(sql, timer), afterCommit);
+  }
+
+  @Override
+  public void putRecurring(Arming first, String recurrence, Instant now, Runnable afterCommit) {
+    transactions()
+        .write(
+            sql -> {
+              TimerWrites.putRecurring(sql, first, recurrence, now);
               return true;
             },
             afterCommit);
@@ -83,49 +119,68 @@ public final class JdbcTimerStore implements TimerStore {
 
   @Override
   public boolean cancel(TimerId id) {
-    return open()
-        .transactions()
-        .write(
-            sql -> {
-              Status status = sql.dialect.lock(sql, id);
-              if (status == null) {
-                return false;
-              }
-              if (status.isClaimed()) {
-                sql.update(
-                    "update " + Tables.TIMERS + " set status = 'cancelled'" + Tables.BY_ID, id);
-                return false;
-              }
-              sql.update("delete from " + Tables.TIMERS + Tables.BY_ID, id);
-              return true;
-            },
-            () -> {});
+    return transactions().write(sql -> TimerWrites.cancel(sql, id), () -> {});
   }
 
   @Override
   public boolean retry(TimerId id, Instant dueAt, Runnable afterCommit) {
-    return open()
-        .transactions()
-        .write(
-            sql -> {
-              if (sql.dialect.lock(sql, id) != Status.PARKED) {
-                return false;
-              }
-              sql.update("update " + Tables.TIMERS + Tables.REVIVE + Tables.BY_ID, dueAt, id);
-              return true;
-            },
-            afterCommit);
+    return transactions().write(sql -> TimerWrites.retry(sql, id, dueAt), afterCommit);
+  }
+
+  @Override
+  public Optional<TimerState> find(TimerId id) {
+    return transactions()
+        .read(
+            sql ->
+                sql.query(
+                    Tables.SELECT_STATE + " from " + Tables.TIMERS + Tables.BY_ID,
+                    (row, index) -> Tables.state(row, sql.dialect),
+                    id))
+        .stream()
+        .findFirst();
+  }
+
+  @Override
+  public List<DurableTimer> list(
+      String name, List<Status> statuses, @Nullable DurableTimer after, int limit) {
+    Dialect dialect = opened().database().dialect();
+    String ofOneStatus =
+        "("
+            + Tables.SELECT_STATE
+            + " from "
+            + dialect.timersByStatus()
+            + " where status = ? and name = ?"
+            + (after == null ? "" : " and " + dialect.afterTimeAndKey())
+            + dialect.queueOrder()
+            + ", timer_key limit "
+            + limit
+            + ")";
+    List<Object> arguments = new ArrayList<>();
+    for (Status status : statuses) {
+      arguments.addAll(List.of(Tables.text(status), name));
+      if (after != null) {
+        arguments.addAll(List.of(after.dueAt(), after.dueAt(), dialect.keyValue(after.key())));
+      }
+    }
+    String query =
+        "select * from ("
+            + String.join(" union all ", Collections.nCopies(statuses.size(), ofOneStatus))
+            + ") listed order by due_at, timer_key limit "
+            + limit;
+    RowMapper<DurableTimer> timer =
+        (row, index) ->
+            Tables.state(row, dialect).describe(new TimerId(name, dialect.readKey(row, 1)));
+    return transactions().read(sql -> sql.query(query, timer, arguments.toArray()));
   }
 
   @Override
   public int retryAll(String name, Instant dueAt, Runnable afterCommit) {
-    return open().transactions().write(sql -> sql.dialect.retryAll(sql, name, dueAt), afterCommit);
+    return transactions().write(sql -> sql.dialect.retryAll(sql, name, dueAt), afterCommit);
   }
 
   @Override
   public List<String> parked(String name, int limit) {
-    return open()
-        .transactions()
+    return transactions()
         .read(
             sql ->
                 sql.query(
@@ -139,12 +194,18 @@ public final class JdbcTimerStore implements TimerStore {
   }
 
   @Override
-  public SortedMap<String, DurableTimers.Counts> counts(Instant now) {
+  public SortedMap<String, DurableTimers.Counts> counts(Instant now, Set<String> handled) {
+    List<String> names = List.copyOf(handled);
+    List<Object> arguments =
+        new ArrayList<>(List.of(now, opened().database().dialect().keyValue(DurableScheduled.KEY)));
+    arguments.addAll(names);
     String query =
         "select name, count(case when status <> 'parked' then 1 end),"
             + " count(case when status in ('waiting', 'suspect') and due_at <= ? then 1 end),"
             + " count(case when status = 'parked' then 1 end) from "
             + Tables.TIMERS
+            + " where timer_key <> ? or status = 'parked'"
+            + (names.isEmpty() ? "" : " or name in " + Tables.parameters(names.size()))
             + " group by name";
     RowMapper<Map.Entry<String, DurableTimers.Counts>> named =
         (row, index) ->
@@ -152,16 +213,20 @@ public final class JdbcTimerStore implements TimerStore {
                 row.getString(1),
                 new DurableTimers.Counts(row.getLong(2), row.getLong(3), row.getLong(4)));
     SortedMap<String, DurableTimers.Counts> counts = new TreeMap<>();
-    open()
-        .transactions()
-        .read(sql -> sql.query(query, named, now))
+    transactions()
+        .read(sql -> sql.query(query, named, arguments.toArray()))
         .forEach(entry -> counts.put(entry.getKey(), entry.getValue()));
     return counts;
   }
 
   @Override
+  public <T> T onCallersThread(Function<ClaimStore.Transaction, T> work) {
+    return transactions().joinOrCommit(sql -> work.apply(new ClaimTransaction(sql)));
+  }
+
+  @Override
   public ClaimStore openClaims() {
-    return new JdbcClaimStore(open().database());
+    return new JdbcClaimStore(opened().database());
   }
 
   @Override
@@ -172,7 +237,26 @@ public final class JdbcTimerStore implements TimerStore {
     }
   }
 
-  private Opened open() {
+  private static List<List<Arming>> chunks(List<Arming> timers) {
+    List<List<Arming>> chunks = new ArrayList<>();
+    int from = 0;
+    int bytes = 0;
+    for (int to = 1; to <= timers.size(); to++) {
+      bytes += timers.get(to - 1).payload().length;
+      if (to == timers.size() || to - from == CHUNK_ROWS || bytes >= CHUNK_BYTES) {
+        chunks.add(timers.subList(from, to));
+        from = to;
+        bytes = 0;
+      }
+    }
+    return chunks;
+  }
+
+  private CallerTransactions transactions() {
+    return opened().transactions();
+  }
+
+  private Opened opened() {
     Opened known = opened;
     return known != null ? known : openOnce();
   }

@@ -8,7 +8,7 @@ import java.util.stream.Collectors;
 
 /** Timers of one name, few enough for one statement. As an argument it fills {@link #where}. */
 record Keys(String name, List<String> keys) {
-  private static final int MOST = 500;
+  private static final int MOST = 512;
 
   static Keys of(TimerId id) {
     return new Keys(id.name(), List.of(id.key()));

@@ -2,14 +2,15 @@ package io.timewheel.spring.durable.internal.jdbc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.timewheel.spring.durable.internal.Status;
+import io.timewheel.spring.durable.internal.Arming;
 import io.timewheel.spring.durable.internal.TimerId;
+import io.timewheel.spring.durable.internal.TimerState;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
-import java.time.temporal.ChronoField;
 import java.time.temporal.ChronoUnit;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.BadSqlGrammarException;
@@ -30,31 +31,46 @@ final class MySqlDialect implements Dialect {
   }
 
   @Override
-  public void put(Sql sql, TimerId id, Instant dueAt, byte[] payload) {
+  public void put(Sql sql, Arming timer) {
+    putAll(sql, List.of(timer));
+  }
+
+  /** MySQL deprecates {@code values()}, but MariaDB does not have what replaces it. */
+  @Override
+  public void putAll(Sql sql, List<Arming> timers) {
     sql.update(
-        Tables.INSERT + " on duplicate key update due_at = ?, payload = ?, " + Tables.MOVE,
-        id,
-        dueAt,
-        payload,
-        dueAt,
-        payload);
+        Tables.INSERT_INTO
+            + " values "
+            + String.join(", ", Collections.nCopies(timers.size(), Tables.ROW))
+            + " on duplicate key update due_at = values(due_at), payload = values(payload), trace_context = values(trace_context), "
+            + Tables.MOVE,
+        timers.toArray());
+  }
+
+  @Override
+  public boolean insertIfAbsent(Sql sql, Arming timer) {
+    return lock(sql, timer.id()) == null && sql.update(Tables.INSERT, timer) > 0;
+  }
+
+  @Override
+  public String afterTimeAndKey() {
+    return "(due_at > ? or due_at = ? and timer_key > ?)";
   }
 
   /** Makes sure that there is a row to lock. The stand-in is told by its empty payload. */
   @Override
-  public @Nullable Status lock(Sql sql, TimerId id) {
+  public @Nullable TimerState lock(Sql sql, TimerId id) {
     sql.update(
         Tables.INSERT + " on duplicate key update attempts = attempts",
-        id,
-        Instant.EPOCH,
-        new byte[0]);
-    List<Status> found =
+        new Arming(id, Instant.EPOCH, new byte[0], null));
+    List<TimerState> found =
         sql.query(
-            "select status from "
+            Tables.SELECT_STATE
+                + " from "
                 + Tables.TIMERS
                 + Tables.BY_ID
                 + " and length(payload) > 0 for update",
-            (row, index) -> Tables.status(row.getString(1)),
+            (row, index) -> Tables.state(row, this),
             id);
     if (found.isEmpty()) {
       sql.update("delete from " + Tables.TIMERS + Tables.BY_ID, id);
@@ -101,7 +117,7 @@ final class MySqlDialect implements Dialect {
   /** A number, because TIMESTAMP ends in 2038 and drivers shift a DATETIME between time zones. */
   @Override
   public Object timeValue(Instant time) {
-    return time.getEpochSecond() * 1_000_000 + time.getLong(ChronoField.MICRO_OF_SECOND);
+    return Tables.micros(time);
   }
 
   @Override

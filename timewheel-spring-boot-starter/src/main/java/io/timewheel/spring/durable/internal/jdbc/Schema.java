@@ -113,7 +113,7 @@ final class Schema {
   private @Nullable DataAccessException whyNotCurrent() {
     DataAccessException timers =
         whyUnreadable(
-            "timer_key, name, status, due_at, payload, attempts, crashes, claimed_by",
+            "timer_key, name, status, due_at, payload, attempts, crashes, claimed_by, scheduled_for, recurrence, last_error, trace_context",
             Tables.TIMERS);
     return timers != null ? timers : whyUnreadable("id, beats", Tables.INSTANCES);
   }

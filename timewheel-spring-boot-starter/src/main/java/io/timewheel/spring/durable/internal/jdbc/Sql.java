@@ -1,5 +1,6 @@
 package io.timewheel.spring.durable.internal.jdbc;
 
+import io.timewheel.spring.durable.internal.Arming;
 import io.timewheel.spring.durable.internal.TimerId;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -8,8 +9,11 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.UncategorizedSQLException;
 import org.springframework.jdbc.core.RowMapper;
@@ -19,7 +23,8 @@ import org.springframework.jdbc.support.SQLExceptionTranslator;
 
 /**
  * Runs statements on one connection. An argument that is a {@link TimerId} or {@link Keys} fills
- * several parameters: the keys, and then the name.
+ * several parameters: the keys, and then the name. An {@link Arming} fills those, the time, the
+ * payload and the trace context.
  */
 final class Sql {
   private static final SQLExceptionTranslator TRANSLATOR = new SQLExceptionSubclassTranslator();
@@ -66,25 +71,25 @@ final class Sql {
         });
   }
 
-  int update(String text, Object... arguments) {
+  int update(String text, @Nullable Object... arguments) {
     return translating(
         text,
         () -> {
           try (PreparedStatement statement = connection.prepareStatement(text)) {
-            prepare(statement, arguments);
+            prepare(statement, text, arguments);
             return statement.executeUpdate();
           }
         });
   }
 
   /** Runs one statement for each set of arguments, as a batch. */
-  void updateAll(String text, List<Object[]> batch) {
+  void updateAll(String text, List<@Nullable Object[]> batch) {
     translating(
         text,
         () -> {
           try (PreparedStatement statement = connection.prepareStatement(text)) {
-            for (Object[] arguments : batch) {
-              prepare(statement, arguments);
+            for (@Nullable Object[] arguments : batch) {
+              prepare(statement, text, arguments);
               statement.addBatch();
             }
             return statement.executeBatch();
@@ -92,12 +97,12 @@ final class Sql {
         });
   }
 
-  <T> List<T> query(String text, RowMapper<T> mapper, Object... arguments) {
+  <T> List<T> query(String text, RowMapper<T> mapper, @Nullable Object... arguments) {
     return translating(
         text,
         () -> {
           try (PreparedStatement statement = connection.prepareStatement(text)) {
-            prepare(statement, arguments);
+            prepare(statement, text, arguments);
             try (ResultSet rows = statement.executeQuery()) {
               return new RowMapperResultSetExtractor<>(mapper).extractData(rows);
             }
@@ -105,8 +110,9 @@ final class Sql {
         });
   }
 
-  private void prepare(PreparedStatement statement, Object[] arguments) throws SQLException {
-    dialect.setUp(statement);
+  private void prepare(PreparedStatement statement, String text, @Nullable Object[] arguments)
+      throws SQLException {
+    dialect.setUp(statement, text);
     setUp.apply(statement);
     int index = 1;
     for (Object argument : arguments) {
@@ -116,7 +122,15 @@ final class Sql {
     }
   }
 
-  private List<Object> values(Object argument) {
+  private List<@Nullable Object> values(@Nullable Object argument) {
+    if (argument instanceof Arming timer) {
+      return Arrays.asList(
+          dialect.keyValue(timer.id().key()),
+          timer.id().name(),
+          dialect.timeValue(timer.dueAt()),
+          timer.payload(),
+          timer.traceContext());
+    }
     if (argument instanceof TimerId id) {
       return List.of(dialect.keyValue(id.key()), id.name());
     }
@@ -124,7 +138,7 @@ final class Sql {
       return Stream.concat(keys.keys().stream().map(dialect::keyValue), Stream.of(keys.name()))
           .toList();
     }
-    return List.of(
+    return Collections.singletonList(
         argument instanceof Instant time
             ? dialect.timeValue(time.truncatedTo(ChronoUnit.MICROS))
             : argument);

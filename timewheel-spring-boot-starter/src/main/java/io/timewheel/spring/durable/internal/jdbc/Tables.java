@@ -1,6 +1,12 @@
 package io.timewheel.spring.durable.internal.jdbc;
 
+import io.timewheel.spring.durable.internal.Arming;
 import io.timewheel.spring.durable.internal.Status;
+import io.timewheel.spring.durable.internal.TimerState;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.time.temporal.ChronoField;
 import java.util.Collections;
 import java.util.Locale;
 
@@ -17,19 +23,25 @@ final class Tables {
 
   static final String BY_ID = " where timer_key = ? and name = ?";
 
-  /** Takes a key, a name, a time and a payload. */
-  static final String INSERT =
-      "insert into "
-          + TIMERS
-          + " (timer_key, name, due_at, payload, status) values (?, ?, ?, ?, 'waiting')";
+  /** The key, and what {@link #state} reads. */
+  static final String SELECT_STATE =
+      "select timer_key, status, due_at, attempts, crashes, scheduled_for, recurrence, last_error";
+
+  static final String INSERT_INTO =
+      "insert into " + TIMERS + " (timer_key, name, due_at, payload, trace_context, status)";
+
+  /** Takes an {@link Arming}. */
+  static final String ROW = "(?, ?, ?, ?, ?, 'waiting')";
+
+  static final String INSERT = INSERT_INTO + " values " + ROW;
 
   /**
-   * What scheduling does to a stored timer, besides setting its time and payload. A claimed one
-   * keeps its crashes, or a handler that schedules its own key and then kills the JVM would never
-   * be parked.
+   * What scheduling does to a stored timer, besides setting its time, payload and trace. A claimed
+   * one keeps its crashes, or a handler that schedules its own key and then kills the JVM would
+   * never be parked.
    */
   static final String MOVE =
-      "attempts = 0, status = case when "
+      "attempts = 0, scheduled_for = null, last_error = null, status = case when "
           + TIMERS
           + ".claimed_by is null then 'waiting' else 'moved' end,"
           + " crashes = case when "
@@ -52,6 +64,22 @@ final class Tables {
 
   static Status status(String text) {
     return Status.valueOf(text.toUpperCase(Locale.ROOT));
+  }
+
+  static TimerState state(ResultSet row, Dialect dialect) throws SQLException {
+    return new TimerState(
+        status(row.getString(2)),
+        dialect.readTime(row, 3),
+        row.getInt(4),
+        row.getInt(5),
+        row.getObject(6) == null ? null : dialect.readTime(row, 6),
+        row.getString(7),
+        row.getString(8));
+  }
+
+  /** Microseconds since 1970. */
+  static long micros(Instant time) {
+    return time.getEpochSecond() * 1_000_000 + time.getLong(ChronoField.MICRO_OF_SECOND);
   }
 
   /** A list of parameters in brackets. */

@@ -1,0 +1,42 @@
+package io.timewheel.spring.durable;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+import org.springframework.aot.hint.annotation.Reflective;
+import org.springframework.scheduling.support.CronExpression;
+
+/**
+ * Runs a bean method on a cron schedule, once for all instances that share the database. It returns
+ * {@code void}, and takes nothing or a {@link DurableAttempt}. The schedule is stored at start-up,
+ * as by {@link DurableTimers#scheduleRecurring}.
+ *
+ * <pre>{@code
+ * @DurableScheduled(name = "invoices", cron = "0 0 3 * * *", zone = "Europe/Paris")
+ * void sendInvoices() {}
+ * }</pre>
+ *
+ * <p>Every attribute may have placeholders.
+ */
+@Target(ElementType.METHOD)
+@Retention(RetentionPolicy.RUNTIME)
+@Documented
+@Reflective
+public @interface DurableScheduled {
+  /** The key of the timer that holds the schedule. */
+  String KEY = "@DurableScheduled";
+
+  /**
+   * The timer's name. By default it is {@code package.Class.method}, less as many leading packages
+   * as it takes to fit in 64 characters.
+   */
+  String name() default "";
+
+  /** In the syntax of Spring's {@link CronExpression}, or {@code -} to switch the method off. */
+  String cron() default "";
+
+  /** The zone of the expression. By default it is the JVM's. */
+  String zone() default "";
+}

@@ -1,0 +1,72 @@
+package io.timewheel.spring.durable.internal;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/**
+ * Runs of one name that one thread does in turn. The first always runs. The others are given back
+ * if they have not started soon, so a handler that turns slow keeps no work from other threads and
+ * instances.
+ */
+final class Batch {
+  /** How long after its claim a run may still start. */
+  static final Duration PATIENCE = Duration.ofMillis(100);
+
+  private final List<Run> runs;
+  private final Pace pace;
+
+  Batch(List<Run> runs, Pace pace) {
+    this.runs = runs;
+    this.pace = pace;
+  }
+
+  Claim first() {
+    return runs.get(0).claim;
+  }
+
+  boolean hasSeveral() {
+    return runs.size() > 1;
+  }
+
+  /** Every run has an outcome when this ends. */
+  void run(Consumer<Run> delivery, BooleanSupplier stopping) {
+    long start = System.nanoTime();
+    int done = 0;
+    try {
+      for (Run run : runs) {
+        if ((done > 0 && (isLate() || stopping.getAsBoolean())) || !run.take()) {
+          break;
+        }
+        delivery.accept(run);
+        Thread.interrupted(); // One handler's interrupt is not for the next.
+        done++;
+      }
+    } finally {
+      giveBackRest();
+      pace.record(done, System.nanoTime() - start);
+    }
+  }
+
+  void giveBackRestIfLate() {
+    if (hasSeveral() && isLate() && giveBackRest()) {
+      pace.slowDown();
+    }
+  }
+
+  private boolean isLate() {
+    return runs.get(0).age().compareTo(PATIENCE) >= 0;
+  }
+
+  private boolean giveBackRest() {
+    boolean any = false;
+    for (Run run : runs.subList(1, runs.size())) {
+      if (run.take()) {
+        run.finish(new Outcome.GivenBack());
+        any = true;
+      }
+    }
+    return any;
+  }
+}
