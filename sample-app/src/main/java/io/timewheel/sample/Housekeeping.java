@@ -1,24 +1,25 @@
 package io.timewheel.sample;
 
+import io.timewheel.spring.durable.DurableScheduled;
+import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.stereotype.Component;
 
-/** Ordinary {@code @Scheduled} methods, which the starter puts on the wheel. */
+/** A report that every instance makes, and a clean-up that one of them does for all. */
 @Component
 class Housekeeping {
   private static final Logger log = LoggerFactory.getLogger(Housekeeping.class);
 
   private final Orders orders;
-  private final TaskScheduler scheduler;
+  private final Clock clock;
 
-  Housekeeping(Orders orders, TaskScheduler scheduler) {
+  Housekeeping(Orders orders, Clock clock) {
     this.orders = orders;
-    this.scheduler = scheduler;
+    this.clock = clock;
   }
 
   @Scheduled(fixedRateString = "1m")
@@ -26,9 +27,9 @@ class Housekeeping {
     log.info("{} orders are open", orders.countOpen());
   }
 
-  @Scheduled(cron = "0 0 3 * * *")
+  @DurableScheduled(name = "clean-up", cron = "0 0 3 * * *")
   void deleteOldOrders() {
-    Instant weekAgo = scheduler.getClock().instant().minus(Duration.ofDays(7));
+    Instant weekAgo = clock.instant().minus(Duration.ofDays(7));
     log.info("Deleted {} expired orders", orders.deleteExpiredBefore(weekAgo));
   }
 }

@@ -2,6 +2,7 @@ package io.timewheel.sample;
 
 import io.timewheel.spring.durable.DurableHandler;
 import io.timewheel.spring.durable.DurableTimers;
+import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -18,17 +19,19 @@ class Orders {
 
   private final JdbcClient jdbc;
   private final DurableTimers timers;
+  private final Clock clock;
 
-  Orders(JdbcClient jdbc, DurableTimers timers) {
+  Orders(JdbcClient jdbc, DurableTimers timers, Clock clock) {
     this.jdbc = jdbc;
     this.timers = timers;
+    this.clock = clock;
   }
 
   Order place(Duration expiresIn) {
     Order order = new Order(UUID.randomUUID().toString(), Order.Status.OPEN);
-    Instant expiresAt = Instant.now().plus(expiresIn);
+    Instant expiresAt = clock.instant().plus(expiresIn);
     jdbc.sql("insert into orders values (?, 'OPEN', ?)").params(order.id(), expiresAt).update();
-    timers.schedule(EXPIRY, order.id(), expiresAt, null);
+    timers.schedule(EXPIRY, order.id(), expiresAt);
     return order;
   }
 
@@ -37,7 +40,7 @@ class Orders {
     int settled =
         jdbc.sql(
                 "update orders set status = case when expires_at > ? then 'PAID' else 'EXPIRED' end where id = ? and status = 'OPEN'")
-            .params(Instant.now(), id)
+            .params(clock.instant(), id)
             .update();
     if (settled > 0) {
       timers.cancel(EXPIRY, id);

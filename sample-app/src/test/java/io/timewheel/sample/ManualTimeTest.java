@@ -34,6 +34,18 @@ class ManualTimeTest {
   }
 
   @Test
+  void anUnpaidOrderExpiresAfterFifteenMinutes() {
+    String unpaid = orders.place(Duration.ofMinutes(15)).id();
+    String paid = orders.place(Duration.ofMinutes(15)).id();
+    time.advance(Duration.ofMinutes(15).minusMillis(1));
+    orders.pay(paid);
+    assertThat(orders.find(unpaid)).contains(new Order(unpaid, Order.Status.OPEN));
+    time.advance(Duration.ofMillis(1));
+    assertThat(orders.find(unpaid)).contains(new Order(unpaid, Order.Status.EXPIRED));
+    assertThat(orders.find(paid)).contains(new Order(paid, Order.Status.PAID));
+  }
+
+  @Test
   void theNightlyJobDeletesOrdersAWeekAfterTheyExpired() {
     Instant sixDaysAgo = time.clock().instant().minus(Duration.ofDays(6));
     jdbc.sql("insert into orders values ('old', 'EXPIRED', ?)").param(sixDaysAgo).update();
