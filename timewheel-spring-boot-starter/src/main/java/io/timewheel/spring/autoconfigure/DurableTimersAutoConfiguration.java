@@ -11,6 +11,7 @@ import io.timewheel.spring.durable.internal.OwnThreads;
 import io.timewheel.spring.durable.internal.Timing;
 import io.timewheel.spring.durable.internal.jdbc.DbSchedulerEngine;
 import io.timewheel.spring.durable.internal.jdbc.JdbcTimerStore;
+import io.timewheel.spring.durable.internal.jdbc.TransactionWatch;
 import java.util.List;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -84,12 +85,19 @@ public final class DurableTimersAutoConfiguration {
   @ImportRuntimeHints(Hints.class)
   static class TimersConfiguration {
     @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static TransactionWatch durableTransactionWatch() {
+      return new TransactionWatch();
+    }
+
+    @Bean
     @ConditionalOnBean(PayloadCodecs.Source.class)
     @ConditionalOnMissingBean(DurableTimers.class)
     @DependsOnDatabaseInitialization
     DatabaseTimers durableTimers(
         DataSource dataSource,
         HandlerFinder finder,
+        TransactionWatch transactions,
         List<PayloadCodecs.Source> codecs,
         DurableProperties properties,
         ObjectProvider<Timing> timing,
@@ -101,7 +109,7 @@ public final class DurableTimersAutoConfiguration {
               SingletonSupplier.of(() -> registries.getIfUnique(() -> ObservationRegistry.NOOP))
                   ::obtain);
       return new DatabaseTimers(
-          new JdbcTimerStore(dataSource, properties.getInitializeSchema(), threads),
+          new JdbcTimerStore(dataSource, properties.getInitializeSchema(), threads, transactions),
           DbSchedulerEngine.on(dataSource),
           finder.handlers(),
           new Application(

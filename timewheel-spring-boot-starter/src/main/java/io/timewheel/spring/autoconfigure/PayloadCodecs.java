@@ -29,7 +29,9 @@ final class PayloadCodecs {
 
   /** A version of Jackson that is on the class path. */
   interface Source {
-    /** Null if the application has no JSON mapper of this version. */
+    /**
+     * Null if the application has no JSON mapper of this version, or several and none is primary.
+     */
     @Nullable PayloadCodec ofApplication();
 
     PayloadCodec ofNewMapper();
@@ -63,7 +65,7 @@ final class PayloadCodecs {
 
     @Override
     public @Nullable PayloadCodec ofApplication() {
-      JsonMapper mapper = mappers.getIfAvailable();
+      JsonMapper mapper = mappers.getIfUnique();
       return mapper == null ? null : new Jackson3Codec(mapper);
     }
 
@@ -107,7 +109,7 @@ final class PayloadCodecs {
     /** The mappers for XML and YAML are of this type too. */
     @Override
     public @Nullable PayloadCodec ofApplication() {
-      ObjectMapper mapper = mappers.getIfAvailable();
+      ObjectMapper mapper = mappers.getIfUnique();
       return mapper == null
               || !JsonFactory.FORMAT_NAME_JSON.equals(mapper.getFactory().getFormatName())
           ? null

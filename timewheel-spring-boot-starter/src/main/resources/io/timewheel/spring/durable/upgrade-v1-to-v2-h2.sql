@@ -43,7 +43,7 @@ select
   execution_time,
   task_data,
   consecutive_failures,
-  case when picked then 'format-1' end
+  case when picked or state in ('moved', 'cancelled') then 'format-1' end
 from timewheel_timers;
 
 drop table timewheel_timers;

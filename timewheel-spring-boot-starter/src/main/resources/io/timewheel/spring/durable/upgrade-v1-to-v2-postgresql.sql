@@ -23,7 +23,8 @@ alter table timewheel_timers
 alter table timewheel_timers
   alter column name       type varchar(64)  collate "C" using split_part(timer_key, ':', 1),
   alter column timer_key  type varchar(200) collate "C" using substr(timer_key, strpos(timer_key, ':') + 1),
-  alter column claimed_by type varchar(36)  using case when picked then 'format-1' end,
+  alter column claimed_by type varchar(36)  using
+    case when picked or status in ('moved', 'cancelled') then 'format-1' end,
   alter column status     type varchar(10)  collate "C" using
     case when status <> 'armed' then status when picked then 'running' else 'waiting' end,
   drop constraint timewheel_timers_due,

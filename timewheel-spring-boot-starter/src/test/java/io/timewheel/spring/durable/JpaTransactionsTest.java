@@ -1,6 +1,7 @@
 package io.timewheel.spring.durable;
 
 import jakarta.persistence.EntityManagerFactory;
+import java.util.List;
 import javax.sql.DataSource;
 import org.springframework.context.annotation.Bean;
 import org.springframework.orm.jpa.JpaTransactionManager;
@@ -27,8 +28,11 @@ class JpaTransactionsTest extends OnDatabases {
 
   @OnEveryDatabase
   void callsJoinItsTransactionsAndAreCommittedAfterThem(TestDatabase database) {
-    TransactionsTest.scheduleFromCallbacks(start(database, Jpa.class));
-    TransactionsTest.scheduleFromCallbacks(
-        start(database, Jpa.class, "spring.datasource.hikari.auto-commit=false"));
+    for (String autoCommit : List.of("true", "false")) {
+      App app = start(database, Jpa.class, "spring.datasource.hikari.auto-commit=" + autoCommit);
+      TransactionsTest.scheduleFromCallbacks(app);
+      TransactionsTest.scheduleFromListenerAndEarlyCallback(app, false);
+      TransactionsTest.scheduleFromListenerAndEarlyCallback(app, true);
+    }
   }
 }

@@ -163,6 +163,47 @@ class LivenessTest extends OnDatabases {
     assertThat(failed).isTrue();
   }
 
+  @OnEveryDatabaseAtOnce
+  void anOldOutcomeDoesNotEndANewClaimWhoseCommitWentUnanswered(TestDatabase database) {
+    App app = start(database, Scripted.class, "timewheel.durable.threads=1");
+    Scripted job = app.bean(Scripted.class);
+    var failed = new AtomicBoolean();
+    job.then =
+        (key, attempt) -> {
+          job.then = (later, unused) -> {};
+          app.timers().schedule("job", key, Instant.EPOCH, "second");
+          app.tap()
+              .listen(
+                  statement -> {
+                    if (statement.equals("committed") && failed.compareAndSet(false, true)) {
+                      throw new SQLException("no answer", "08006");
+                    }
+                  });
+        };
+    app.timers().schedule("job", "key", Instant.EPOCH, "first");
+    app.awaitCounts(0, 0, 0);
+    assertThat(job.calls).map(Scripted.Call::payload).containsExactly("first", "second");
+    assertThat(failed).isTrue();
+  }
+
+  @OnEveryDatabaseAtOnce
+  void aHeartbeatJustBeforeTheTakeoverCallsItOff(TestDatabase database) {
+    running(database, "key").tap().cut();
+    direct(database).update("insert into timewheel_instances values ('slow', 1)");
+    direct(database).update("update timewheel_timers set claimed_by = 'slow'");
+    App heir = start(database, Gate.class);
+    heir.tap()
+        .listen(
+            statement -> {
+              if (statement.startsWith("select coalesce(max(beats)")) {
+                direct(database).update("update timewheel_instances set beats = beats + 1");
+              }
+            });
+    heir.tap().awaitMore("select coalesce(max(beats)", 1);
+    heir.tap().awaitMore("select claimed_by", 2);
+    assertThat(heir.bean(Gate.class).started).isEmpty();
+  }
+
   static class OtherName {
     @DurableHandler("other")
     void handle(String key) {}

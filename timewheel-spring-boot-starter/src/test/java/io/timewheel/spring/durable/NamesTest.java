@@ -2,7 +2,10 @@ package io.timewheel.spring.durable;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.timewheel.spring.durable.internal.Timing;
+import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
@@ -10,7 +13,9 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Primary;
 
 /** One name cannot hurt another. */
 class NamesTest extends OnDatabases {
@@ -98,5 +103,68 @@ class NamesTest extends OnDatabases {
       eventually().until(() -> app.bean(Healthy.class).keys.size() == delivered);
     }
     assertThat(app.timers().counts().overdue()).isGreaterThan(1_900);
+  }
+
+  @OnEveryDatabase
+  void aSuspectThatHangsHoldsUpOthersOnlyForAWhile(TestDatabase database) {
+    App app = start(database, Both.class);
+    app.transaction()
+        .executeWithoutResult(
+            status -> {
+              app.timers().schedule("job", "hung", Instant.EPOCH);
+              app.jdbc().update("update timewheel_timers set status = 'suspect', crashes = 2");
+            });
+    app.bean(Gate.class).awaitStarted("hung");
+    app.transaction()
+        .executeWithoutResult(
+            status -> {
+              app.timers().schedule("healthy", "neighbour", Instant.EPOCH);
+              app.jdbc()
+                  .update(
+                      "update timewheel_timers set status = 'suspect', crashes = 2 where timer_key = 'neighbour' and name = 'healthy'");
+            });
+    app.timers().schedule("job", "fresh", Instant.EPOCH);
+    app.bean(Gate.class).awaitStarted("hung", "fresh");
+    eventually().until(() -> app.bean(Healthy.class).keys.contains("neighbour"));
+  }
+
+  static class Patient extends Scripted {
+    @Bean
+    @Primary
+    static Timing patience(TestClock clock) {
+      return new Timing(
+          clock.withZone(ZoneOffset.UTC),
+          () -> 0,
+          Duration.ofSeconds(1),
+          Duration.ofMillis(100),
+          Duration.ofHours(1));
+    }
+  }
+
+  @OnEveryDatabase
+  void aSuspectRunsWithNoOtherTimerOfItsName(TestDatabase database) {
+    App front = start(database, NoHandlers.class);
+    App app = start(database, Patient.class);
+    List<Integer> claimedWithASuspect = new CopyOnWriteArrayList<>();
+    app.bean(Scripted.class).then =
+        (key, attempt) -> {
+          if (key.endsWith("7")) {
+            app.tap().awaitMore("(select name", 1);
+            claimedWithASuspect.add(
+                app.timers().list("job", DurableTimer.State.RUNNING, null, 99).size());
+          }
+        };
+    front
+        .transaction()
+        .executeWithoutResult(
+            status -> {
+              front.timers().scheduleAll("job", BatchesTest.due(20));
+              front
+                  .jdbc()
+                  .update(
+                      "update timewheel_timers set status = 'suspect', crashes = 3 where timer_key in ('7', '17')");
+            });
+    app.awaitCounts(0, 0, 0);
+    assertThat(claimedWithASuspect).containsExactly(1, 1);
   }
 }

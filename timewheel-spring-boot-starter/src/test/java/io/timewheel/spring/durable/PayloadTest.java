@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.context.annotation.Bean;
@@ -76,4 +77,22 @@ class PayloadTest extends OnDatabases {
     app.timers().schedule("number", "no number at all", Instant.EPOCH, null);
     app.awaitCounts(0, 0, 1);
   }
+
+  static class TwoMappers extends OnlyJackson2 {
+    @Bean
+    ObjectMapper second() {
+      return new ObjectMapper();
+    }
+  }
+
+  @Test
+  void withTwoMappersAndNoPrimaryAPlainOneIsUsed() {
+    App app = start(TestDatabase.H2, TwoMappers.class);
+    app.timers().schedule("unhandled", "key", FAR, new Named("Ann"));
+    assertThat(app.jdbc().queryForObject("select payload from timewheel_timers", byte[].class))
+        .asString(java.nio.charset.StandardCharsets.UTF_8)
+        .isEqualTo("{\"firstName\":\"Ann\"}");
+  }
+
+  record Named(String firstName) {}
 }

@@ -3,6 +3,7 @@ package io.timewheel.spring.durable;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.sql.Connection;
 import java.time.Instant;
@@ -16,6 +17,9 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import javax.sql.DataSource;
+import org.springframework.context.annotation.Bean;
+import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
@@ -282,5 +286,136 @@ class TransactionsTest extends OnDatabases {
             });
     app.bean(Gate.class).open();
     app.awaitCounts(0, 0, 0);
+  }
+
+  static class TwoManagers {
+    @Bean
+    JdbcTransactionManager first(DataSource dataSource) {
+      return new JdbcTransactionManager(dataSource);
+    }
+
+    @Bean
+    JdbcTransactionManager second() {
+      return new JdbcTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:"));
+    }
+  }
+
+  /** Registers a callback that asks to come before all others. */
+  private static void firstAfterCommit(Runnable step) {
+    TransactionSynchronizationManager.registerSynchronization(
+        new TransactionSynchronization() {
+          @Override
+          public int getOrder() {
+            return Integer.MIN_VALUE;
+          }
+
+          @Override
+          public void afterCommit() {
+            step.run();
+          }
+        });
+  }
+
+  @OnEveryDatabase
+  void anotherManagersCallbackDoesNotCommitTheTransactionAroundIt(TestDatabase database) {
+    App app = start(database, TwoManagers.class);
+    app.jdbc().execute("create table orders (id int)");
+    var own =
+        new TransactionTemplate(app.context().getBean("first", PlatformTransactionManager.class));
+    for (var other :
+        List.of(
+            elsewhere(),
+            new TransactionTemplate(
+                app.context().getBean("second", PlatformTransactionManager.class)))) {
+      own.executeWithoutResult(
+          outer -> {
+            app.jdbc().update("insert into orders values (1)");
+            other.executeWithoutResult(
+                inner -> firstAfterCommit(() -> app.timers().schedule("job", "key", FAR)));
+            outer.setRollbackOnly();
+          });
+      assertThat(app.jdbc().queryForList("select id from orders")).isEmpty();
+      assertThat(app.timers().counts().pending()).isZero();
+    }
+  }
+
+  @OnEveryDatabase
+  void aCallAfterATransactionNeedsNoSecondConnection(TestDatabase database) {
+    App app =
+        start(
+            database,
+            Listeners.class,
+            NO_AUTO_COMMIT,
+            "spring.datasource.hikari.maximum-pool-size=1",
+            "spring.datasource.hikari.connection-timeout=1000");
+    scheduleFromListenerAndEarlyCallback(app, false);
+    scheduleFromListenerAndEarlyCallback(app, true);
+  }
+
+  static void scheduleFromListenerAndEarlyCallback(App app, boolean readOnly) {
+    TransactionTemplate transaction = app.transaction(Isolation.DEFAULT);
+    transaction.setReadOnly(readOnly);
+    transaction.executeWithoutResult(
+        status -> {
+          firstAfterCommit(() -> app.timers().schedule("job", "early", FAR));
+          if (!readOnly) {
+            app.timers().schedule("job", "joined", FAR);
+          }
+          app.context()
+              .publishEvent(new AfterCommit(() -> app.timers().schedule("job", "listener", FAR)));
+        });
+    assertThat(app.timers().cancel("job", "early")).isTrue();
+    assertThat(app.timers().cancel("job", "listener")).isTrue();
+    assertThat(app.timers().cancel("job", "joined")).isEqualTo(!readOnly);
+  }
+
+  @OnEveryDatabase
+  void aManagerThatIsNoBeanIsJoinedButRefusedInItsCallbacks(TestDatabase database) {
+    App app = start(database, NoHandlers.class);
+    var unseen = new TransactionTemplate(new JdbcTransactionManager(app.bean(DataSource.class)));
+    unseen.executeWithoutResult(
+        status -> {
+          app.timers().schedule("job", "undone", FAR);
+          status.setRollbackOnly();
+        });
+    assertThatIllegalStateException()
+        .isThrownBy(
+            () ->
+                unseen.executeWithoutResult(
+                    status -> {
+                      app.timers().schedule("job", "joined", FAR);
+                      firstAfterCommit(() -> app.timers().schedule("job", "late", FAR));
+                    }))
+        .withMessageContaining("not a bean");
+    assertThat(app.timers().list("job", DurableTimer.State.WAITING, null, 9))
+        .map(DurableTimer::key)
+        .containsExactly("joined");
+  }
+
+  @OnEveryDatabase
+  void aChangeSinceASnapshotIsAFailureThatCallersCanRetry(TestDatabase database) {
+    boolean mariadb = database == TestDatabase.MARIADB || database == TestDatabase.MYSQL_DRIVER;
+    App app =
+        start(
+            database,
+            NoHandlers.class,
+            "spring.datasource.url="
+                + url(database)
+                + (mariadb ? "&sessionVariables=innodb_snapshot_isolation=ON" : ""));
+    DurableTimers timers = app.timers();
+    timers.schedule("job", "key", FAR);
+    assertThatThrownBy(
+            () ->
+                app.transaction(Isolation.REPEATABLE_READ)
+                    .executeWithoutResult(
+                        status -> {
+                          assertThat(timers.find("job", "key")).isPresent();
+                          CompletableFuture.runAsync(
+                                  () -> timers.schedule("job", "key", Instant.EPOCH))
+                              .join();
+                          timers.cancel("job", "key");
+                        }))
+        .isInstanceOf(ConcurrencyFailureException.class);
+    assertThat(timers.cancel("job", "key")).isTrue();
   }
 }

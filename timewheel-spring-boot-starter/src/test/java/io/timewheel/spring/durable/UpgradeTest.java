@@ -90,6 +90,22 @@ class UpgradeTest extends OnDatabases {
     assertThat(calls).containsExactlyInAnyOrder("parked=parked", ODD_KEY + "=héllo");
   }
 
+  /** Format 1 left a row so when it could not store the end of its run. */
+  @ParameterizedTest
+  @EnumSource(names = {"H2", "POSTGRESQL"})
+  void aMoveOrCancelThatNobodyHoldsIsCarriedOut(TestDatabase database) {
+    writeFormatOne(database);
+    direct(database)
+        .update(
+            "update timewheel_timers set picked = false, picked_by = null where state in ('moved', 'cancelled')");
+    App app = start(database, Recipient.class);
+    app.clock().stopAt(LATE.minusNanos(1_000));
+    app.awaitCounts(2, 0, 1);
+    assertThat(app.bean(Recipient.class).calls)
+        .containsExactlyInAnyOrder(
+            "overdue=overdue", "retrying=retrying", "left:by a crash=old", "moved=moved");
+  }
+
   @ParameterizedTest
   @EnumSource(names = {"H2", "POSTGRESQL"})
   void instancesMayStartTogether(TestDatabase database) {

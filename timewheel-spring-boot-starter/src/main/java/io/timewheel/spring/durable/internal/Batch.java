@@ -26,6 +26,10 @@ final class Batch {
     return runs.get(0).claim;
   }
 
+  Duration age() {
+    return runs.get(0).age();
+  }
+
   boolean hasSeveral() {
     return runs.size() > 1;
   }
@@ -56,7 +60,7 @@ final class Batch {
   }
 
   private boolean isLate() {
-    return runs.get(0).age().compareTo(PATIENCE) >= 0;
+    return age().compareTo(PATIENCE) >= 0;
   }
 
   private boolean giveBackRest() {

@@ -53,6 +53,9 @@ public interface ClaimStore extends AutoCloseable {
     /** Locks those of the timers that an instance holds, passing over locked ones. */
     Map<TimerId, TimerState> lockClaims(String instance, Set<TimerId> ids);
 
+    /** The number of heartbeats that is stored for an instance, or 0. */
+    long beatsOf(String instance);
+
     /** Those of the timers that an instance holds, locked or not. */
     Set<TimerId> heldBy(String instance, Set<TimerId> ids);
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.timewheel.spring.durable.DurableTimers;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -124,7 +125,7 @@ final class Dispatcher {
     // The threads before the outcomes, so that none is reused with its outcomes unstored.
     Shares shares = newShares.get();
     for (Batch batch : instance.batches()) {
-      shares.count(batch.first());
+      shares.count(batch.first(), batch.age());
       batch.giveBackRestIfLate();
     }
     shares.limitTo(limit);
@@ -168,8 +169,9 @@ final class Dispatcher {
       int wanted = share * (queue.status() == Status.SUSPECT ? 1 : pace.batchSize());
       due.remove(queue); // Before the clock is read, so that a wake-up for a later time is kept.
       List<Claim> taken = transaction.claim(instance.id, queue, clock.instant(), wanted);
+      taken.forEach(this::outdateEarlierRun);
       for (List<Claim> hand : deal(taken, share)) {
-        shares.count(hand.get(0));
+        shares.count(hand.get(0), Duration.ZERO);
         claims.add(hand);
       }
       if (taken.size() < wanted) {
@@ -179,6 +181,14 @@ final class Dispatcher {
       }
     }
     return claims;
+  }
+
+  /** Before the commit, since that can succeed with no answer. */
+  private void outdateEarlierRun(Claim claim) {
+    Run earlier = instance.runs.get(claim.id());
+    if (earlier != null) {
+      earlier.claimedAgain();
+    }
   }
 
   /** Like cards, so that the earliest claims start first. */
@@ -207,10 +217,7 @@ final class Dispatcher {
   private void hold(List<Claim> claims, List<Batch> started) {
     List<Run> runs = new ArrayList<>();
     for (Claim claim : claims) {
-      Run earlier = instance.runs.get(claim.id());
-      if (earlier != null) {
-        earlier.claimedAgain();
-      } else {
+      if (!instance.runs.containsKey(claim.id())) {
         Run run = new Run(claim);
         instance.hold(run);
         runs.add(run);

@@ -58,7 +58,7 @@ final class Liveness {
   private void look() {
     Map<Sighting, Integer> seen = new HashMap<>();
     List<TimerId> own = new ArrayList<>();
-    Map<String, Map<TimerId, Outcome>> ofTheDead = new HashMap<>();
+    Map<Sighting, Map<TimerId, Outcome>> ofTheDead = new HashMap<>();
     List<Sighting> idleHeartbeats = new ArrayList<>();
     for (Sighting sighting : store.sightings()) {
       int times = timesSeen.getOrDefault(sighting, 0) + 1;
@@ -68,7 +68,8 @@ final class Liveness {
         own.add(claimed);
       } else if (claimed != null && times >= EQUAL_LOOKS_FOR_DEAD) {
         ofTheDead
-            .computeIfAbsent(sighting.instance(), dead -> new HashMap<>())
+            .computeIfAbsent(
+                new Sighting(sighting.instance(), sighting.beats(), null), dead -> new HashMap<>())
             .put(claimed, new Outcome.Crashed());
       } else if (times > EQUAL_LOOKS_FOR_DEAD) {
         idleHeartbeats.add(sighting);
@@ -80,9 +81,16 @@ final class Liveness {
     dispatcher.giveBackStrays(own);
   }
 
-  private void release(String dead, Map<TimerId, Outcome> outcomes) {
+  /** Does nothing if the instance has shown life since the look, which may be a while ago. */
+  private void release(Sighting heartbeat, Map<TimerId, Outcome> outcomes) {
+    String dead = heartbeat.instance();
     Settlement settlement =
-        store.inTransaction(transaction -> Settlement.write(transaction, dead, outcomes));
+        store.inTransaction(
+            transaction ->
+                Settlement.write(
+                    transaction,
+                    dead,
+                    transaction.beatsOf(dead) == heartbeat.beats() ? outcomes : Map.of()));
     onSettled.accept(settlement);
     settlement
         .released()

@@ -67,8 +67,9 @@ final class Run {
   }
 
   /**
-   * Notes that this instance, having been taken for dead, has claimed the same timer anew. That
-   * claim may be for a later schedule, so it is given back when this run is over.
+   * Notes that this instance is claiming the same timer anew, as it stores this outcome or after
+   * being taken for dead. That claim may be for a later schedule, so if this outcome ever meets it,
+   * it only gives it back.
    */
   void claimedAgain() {
     claimedAgain = true;

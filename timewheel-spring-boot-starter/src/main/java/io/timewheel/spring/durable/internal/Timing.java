@@ -15,7 +15,8 @@ import java.util.function.DoubleSupplier;
  * @param jitter gives numbers from 0 to 1 that spread retries
  * @param heartbeat how often an instance that runs handlers shows that it is alive
  * @param look how often the store is read for timers that were set elsewhere
- * @param longRun after how long a running handler is named in a warning
+ * @param longRun after how long a running handler is named in a warning, and a suspect is no longer
+ *     given its name to itself
  */
 public record Timing(
     Clock clock, DoubleSupplier jitter, Duration heartbeat, Duration look, Duration longRun) {

@@ -82,7 +82,8 @@ final class Worker implements Deliverer {
         new Dispatcher(
             store,
             instance,
-            () -> new Shares(settings.threads(), handlers.names().size(), policyOf),
+            () ->
+                new Shares(settings.threads(), handlers.names().size(), policyOf, timing.longRun()),
             timing.clock(),
             this::settled);
     this.delivery =

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
@@ -16,6 +17,7 @@ import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.DataSourceUtils;
 import org.springframework.jdbc.datasource.SimpleConnectionHandle;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionSynchronizationUtils;
 import org.springframework.util.Assert;
 
 /**
@@ -31,11 +33,16 @@ final class CallerTransactions {
   /** Counting a large table is slow, but must not wait for ever on a connection that is gone. */
   private static final Duration MAX_READ_SILENCE = Duration.ofMinutes(1);
 
+  private static final Set<String> COMPLETION_CALLBACKS =
+      Set.of("invokeAfterCommit", "invokeAfterCompletion");
+
   private final Database database;
   private final DataSource dataSource;
   private final JdbcTransactionProbe probe;
+  private final TransactionWatch watch;
 
-  CallerTransactions(Database database) {
+  CallerTransactions(Database database, TransactionWatch watch) {
+    this.watch = watch;
     this.database = database;
     this.dataSource = database.dataSource();
     this.probe = new JdbcTransactionProbe(dataSource);
@@ -57,11 +64,15 @@ final class CallerTransactions {
     // Spring ends synchronization, but not the transaction's other traces, before its last
     // callbacks.
     boolean open = inTransaction && TransactionSynchronizationManager.isSynchronizationActive();
-    if (holder != null && onBoundConnection(Connection::getAutoCommit)) {
-      // Nothing is pending on it, and a second one might have to wait for the pool.
-      return onBoundConnection(
-          connection ->
-              commit(OwnConnection.adopt(connection, database, kept -> {}), work, afterCommit));
+    JoinedWrites watched = holder == null ? null : watch.writesOf(holder);
+    if (holder != null
+        && ((watched != null && watched.isOver())
+            || onBoundConnection(Connection::getAutoCommit))) {
+      // No transaction is open on it, and a second connection might have to wait for the pool.
+      return onBoundConnection(connection -> commitOnBound(connection, work, afterCommit));
+    }
+    if (holder != null && watched != null) {
+      return join(holder, watched, work, afterCommit);
     }
     if (holder != null && isOwnedByTransaction(holder)) {
       Assert.state(
@@ -69,11 +80,11 @@ final class CallerTransactions {
           "Durable timers need transaction synchronization, which the current transaction's manager has switched off");
       if (open) {
         Assert.state(
-            !holder.isRollbackOnly(),
-            "The current transaction is marked for rollback, so nothing would commit this change");
-        T result = onBoundConnection(connection -> work.apply(joinedSql(connection)));
-        JoinedWrites.inCurrentTransaction(database).afterCommit(afterCommit);
-        return result;
+            !isInCompletionCallback(),
+            "Durable timers cannot tell whether the current transaction is over, because its manager is not a bean of this application context");
+        JoinedWrites writes = new JoinedWrites();
+        TransactionSynchronizationManager.registerSynchronization(writes);
+        return join(holder, writes, work, afterCommit);
       }
     } else {
       Assert.state(
@@ -89,6 +100,44 @@ final class CallerTransactions {
     return holder != null && isOwnedByTransaction(holder)
         ? onBoundConnection(connection -> work.apply(joinedSql(connection)))
         : commit(database.connect(), work, () -> {});
+  }
+
+  private <T> T join(
+      ConnectionHolder holder, JoinedWrites writes, Function<Sql, T> work, Runnable afterCommit) {
+    Assert.state(
+        !holder.isRollbackOnly(),
+        "The current transaction is marked for rollback, so nothing would commit this change");
+    T result = onBoundConnection(connection -> work.apply(joinedSql(connection)));
+    writes.add(database, afterCommit);
+    return result;
+  }
+
+  /** A read-only transaction that is over has yet to make its connection writable again. */
+  private <T> T commitOnBound(Connection connection, Function<Sql, T> work, Runnable afterCommit)
+      throws SQLException {
+    if (!TransactionSynchronizationManager.isCurrentTransactionReadOnly()
+        || !connection.isReadOnly()) {
+      return commit(OwnConnection.adopt(connection, database, kept -> {}), work, afterCommit);
+    }
+    try (OwnConnection committing = OwnConnection.adopt(connection, database, kept -> {})) {
+      committing.jdbc.setReadOnly(false);
+      try {
+        return commit(OwnConnection.adopt(connection, database, kept -> {}), work, afterCommit);
+      } finally {
+        committing.jdbc.setReadOnly(true);
+      }
+    }
+  }
+
+  private static boolean isInCompletionCallback() {
+    String invoker = TransactionSynchronizationUtils.class.getName();
+    return StackWalker.getInstance()
+        .walk(
+            frames ->
+                frames.anyMatch(
+                    frame ->
+                        frame.getClassName().equals(invoker)
+                            && COMPLETION_CALLBACKS.contains(frame.getMethodName())));
   }
 
   private <T> T commit(OwnConnection connection, Function<Sql, T> work, Runnable afterCommit) {

@@ -118,6 +118,15 @@ final class ClaimTransaction implements ClaimStore.Transaction {
   }
 
   @Override
+  public long beatsOf(String instance) {
+    return sql.query(
+            "select coalesce(max(beats), 0) from " + Tables.INSTANCES + " where id = ?",
+            (row, index) -> row.getLong(1),
+            instance)
+        .get(0);
+  }
+
+  @Override
   public Set<TimerId> heldBy(String instance, Set<TimerId> ids) {
     return claimsOf(instance, ids, "").keySet();
   }

@@ -74,7 +74,7 @@ final class JdbcClaimStore implements ClaimStore {
                     + Tables.INSTANCES
                     + " where id = claimed_by), name, timer_key from "
                     + dialect.timersByStatus()
-                    + " where status in ('running', 'moved', 'cancelled') union all select id, beats, null, null from "
+                    + " where status in ('running', 'moved', 'cancelled') and claimed_by is not null union all select id, beats, null, null from "
                     + Tables.INSTANCES,
                 (row, index) -> {
                   String name = row.getString(3);

@@ -46,6 +46,7 @@ public final class JdbcTimerStore implements TimerStore {
   private final DataSource dataSource;
   private final DatabaseInitializationMode initialization;
   private final OwnThreads threads;
+  private final TransactionWatch watch;
   private volatile @Nullable Opened opened;
   private volatile @Nullable H2Compaction compaction;
 
@@ -53,7 +54,10 @@ public final class JdbcTimerStore implements TimerStore {
 
   /** Creates a store without using the database. */
   public JdbcTimerStore(
-      DataSource dataSource, DatabaseInitializationMode initialization, OwnThreads threads) {
+      DataSource dataSource,
+      DatabaseInitializationMode initialization,
+      OwnThreads threads,
+      TransactionWatch watch) {
     // Transactions are bound to the target, and the proxy would hand out the caller's connection.
     this.dataSource =
         dataSource instanceof TransactionAwareDataSourceProxy proxy
@@ -61,10 +65,12 @@ public final class JdbcTimerStore implements TimerStore {
             : dataSource;
     this.initialization = initialization;
     this.threads = threads;
+    this.watch = watch;
   }
 
   @Override
   public void prepare() {
+    watch.watch(dataSource);
     try {
       opened();
     } catch (RuntimeException unusable) {
@@ -282,7 +288,7 @@ public final class JdbcTimerStore implements TimerStore {
     if (database.dialect() instanceof H2Dialect h2 && h2.writesLate()) {
       compaction = H2Compaction.start(database, h2, threads);
     }
-    opened = new Opened(database, new CallerTransactions(database));
+    opened = new Opened(database, new CallerTransactions(database, watch));
     return opened;
   }
 }

@@ -14,6 +14,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.UncategorizedSQLException;
 import org.springframework.jdbc.core.RowMapper;
@@ -28,6 +29,9 @@ import org.springframework.jdbc.support.SQLExceptionTranslator;
  */
 final class Sql {
   private static final SQLExceptionTranslator TRANSLATOR = new SQLExceptionSubclassTranslator();
+
+  /** Neither of the drivers gives this error the SQL state of a serialization failure. */
+  private static final int MARIADB_CHANGED_SINCE_SNAPSHOT = 1020;
 
   final Dialect dialect;
   private final Connection connection;
@@ -54,6 +58,10 @@ final class Sql {
     try {
       return call.call();
     } catch (SQLException failure) {
+      if (failure.getErrorCode() == MARIADB_CHANGED_SINCE_SNAPSHOT) {
+        throw new ConcurrencyFailureException(
+            "A durable timer has changed since this transaction first read", failure);
+      }
       DataAccessException translated = TRANSLATOR.translate("Durable timers", what, failure);
       throw translated != null
           ? translated

@@ -1,0 +1,83 @@
+package io.timewheel.spring.durable.internal.jdbc;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.transaction.ConfigurableTransactionManager;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * Follows each transaction on the timers' database from its start.
+ *
+ * <p>Code that runs in an after-commit callback still finds the finished transaction's connection
+ * bound to the thread, and Spring offers no way to ask whether it is over. Nor does being in such a
+ * callback tell: it may be another manager's, inside a transaction that is still open. So this
+ * listens to every transaction manager bean, and notes which transaction bound the connection.
+ */
+public final class TransactionWatch implements BeanPostProcessor, TransactionExecutionListener {
+  /** By the holder of the transaction's connection. */
+  private final Map<Object, JoinedWrites> transactions =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  private final ThreadLocal<@Nullable Object> holderBeforeBegin = new ThreadLocal<>();
+  private volatile @Nullable DataSource dataSource;
+
+  /** It watches nothing until a store gives it a data source. */
+  public TransactionWatch() {}
+
+  void watch(DataSource watched) {
+    dataSource = watched;
+  }
+
+  /** Null if no transaction that is watched has bound this holder. */
+  @Nullable JoinedWrites writesOf(Object holder) {
+    return transactions.get(holder);
+  }
+
+  @Override
+  public Object postProcessAfterInitialization(Object bean, String beanName) {
+    if (bean instanceof PlatformTransactionManager
+        && bean instanceof ConfigurableTransactionManager manager) {
+      Set<TransactionExecutionListener> listeners =
+          new LinkedHashSet<>(manager.getTransactionExecutionListeners());
+      listeners.add(this);
+      manager.setTransactionExecutionListeners(new ArrayList<>(listeners));
+    }
+    return bean;
+  }
+
+  @Override
+  public void beforeBegin(TransactionExecution transaction) {
+    holderBeforeBegin.set(boundHolder());
+  }
+
+  @Override
+  public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
+    Object before = holderBeforeBegin.get();
+    holderBeforeBegin.remove();
+    Object holder = boundHolder();
+    if (failure == null
+        && holder != null
+        && !holder.equals(before)
+        && TransactionSynchronizationManager.isSynchronizationActive()
+        && TransactionSynchronizationManager.isActualTransactionActive()) {
+      JoinedWrites writes = new JoinedWrites();
+      TransactionSynchronizationManager.registerSynchronization(writes);
+      transactions.put(holder, writes);
+    }
+  }
+
+  private @Nullable Object boundHolder() {
+    DataSource watched = dataSource;
+    return watched == null ? null : TransactionSynchronizationManager.getResource(watched);
+  }
+}
