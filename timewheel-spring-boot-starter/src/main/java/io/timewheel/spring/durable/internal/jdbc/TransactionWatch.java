@@ -28,7 +28,7 @@ public final class TransactionWatch implements BeanPostProcessor, TransactionExe
   private final Map<Object, JoinedWrites> transactions =
       Collections.synchronizedMap(new WeakHashMap<>());
 
-  private final ThreadLocal<@Nullable Object> holderBeforeBegin = new ThreadLocal<>();
+  private static final ThreadLocal<@Nullable Object> HOLDER_BEFORE_BEGIN = new ThreadLocal<>();
   private volatile @Nullable DataSource dataSource;
 
   /** It watches nothing until a store gives it a data source. */
@@ -57,13 +57,13 @@ public final class TransactionWatch implements BeanPostProcessor, TransactionExe
 
   @Override
   public void beforeBegin(TransactionExecution transaction) {
-    holderBeforeBegin.set(boundHolder());
+    HOLDER_BEFORE_BEGIN.set(boundHolder());
   }
 
   @Override
   public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
-    Object before = holderBeforeBegin.get();
-    holderBeforeBegin.remove();
+    Object before = HOLDER_BEFORE_BEGIN.get();
+    HOLDER_BEFORE_BEGIN.remove();
     Object holder = boundHolder();
     if (failure == null
         && holder != null
