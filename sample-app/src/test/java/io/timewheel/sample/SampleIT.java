@@ -43,7 +43,9 @@ class SampleIT {
     await()
         .until(
             () ->
-                app.json("GET", "/actuator/timewheel").read("$.durable.pending", Long.class) == 0);
+                app.json("GET", "/actuator/timewheel")
+                        .read("$.durable.names['order-expiry'].pending", Long.class)
+                    == 0);
     assertThat(app.status(paid)).isEqualTo("PAID");
     assertThat(app.send("POST", "/orders/" + paid + "/pay").statusCode()).isEqualTo(200);
     assertThat(app.send("POST", "/orders/" + unpaid + "/pay").statusCode()).isEqualTo(409);
