@@ -24,9 +24,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class ClaimTransaction implements ClaimStore.Transaction {
 
+  /** With more keys than this, a planner may judge it cheaper to read the whole table. */
+  private static final int FEW_KEYS = 8;
+
   private final Sql sql;
   private final Dialect dialect;
   private boolean claimed;
+  private boolean keptToIndexes;
 
   ClaimTransaction(Sql sql) {
     this.sql = sql;
@@ -85,7 +89,7 @@ final class ClaimTransaction implements ClaimStore.Transaction {
             Tables.text(queue.status()),
             queue.name(),
             now);
-    for (Keys keys : Keys.of(claims.stream().map(Claim::id).toList())) {
+    for (Keys keys : groups(claims.stream().map(Claim::id).toList())) {
       sql.update(
           "update "
               + dialect.timersByKey()
@@ -104,7 +108,7 @@ final class ClaimTransaction implements ClaimStore.Transaction {
   @Override
   public Set<TimerId> deleteIfPlain(String instance, Set<TimerId> ids) {
     Set<TimerId> deleted = new HashSet<>();
-    for (Keys keys : Keys.of(ids)) {
+    for (Keys keys : groups(ids)) {
       dialect
           .deleteIfPlain(sql, instance, keys)
           .forEach(key -> deleted.add(new TimerId(keys.name(), key)));
@@ -133,7 +137,7 @@ final class ClaimTransaction implements ClaimStore.Transaction {
 
   @Override
   public void delete(Set<TimerId> ids) {
-    for (Keys keys : Keys.of(ids)) {
+    for (Keys keys : groups(ids)) {
       sql.update(dialect.deleteByKey() + keys.where(), keys);
     }
   }
@@ -167,7 +171,7 @@ final class ClaimTransaction implements ClaimStore.Transaction {
 
   private Map<TimerId, TimerState> claimsOf(String instance, Set<TimerId> ids, String locking) {
     Map<TimerId, TimerState> states = new HashMap<>();
-    for (Keys keys : Keys.of(ids)) {
+    for (Keys keys : groups(ids)) {
       sql.query(
               Tables.SELECT_STATE
                   + " from "
@@ -181,6 +185,14 @@ final class ClaimTransaction implements ClaimStore.Transaction {
           .forEach(found -> states.put(found.getKey(), found.getValue()));
     }
     return states;
+  }
+
+  private List<Keys> groups(Collection<TimerId> ids) {
+    if (ids.size() > FEW_KEYS && !keptToIndexes) {
+      keptToIndexes = true;
+      dialect.keepToIndexes(sql);
+    }
+    return Keys.of(ids);
   }
 
   private TimerId id(String name, ResultSet row) throws SQLException {

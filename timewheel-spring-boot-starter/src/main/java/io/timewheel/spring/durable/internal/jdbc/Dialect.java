@@ -65,6 +65,9 @@ interface Dialect {
     return List.of();
   }
 
+  /** Keeps the rest of a transaction of our own from reading the whole table. */
+  default void keepToIndexes(Sql sql) {}
+
   /** The table of timers, for a statement that gives keys. */
   default String timersByKey() {
     return Tables.TIMERS;

@@ -71,6 +71,11 @@ final class PostgresDialect implements Dialect {
   }
 
   @Override
+  public void keepToIndexes(Sql sql) {
+    sql.execute("set local enable_seqscan = off");
+  }
+
+  @Override
   public @Nullable String storable(@Nullable String text) {
     return text == null || unicode ? text : text.replaceAll("\\P{ASCII}", "?");
   }
