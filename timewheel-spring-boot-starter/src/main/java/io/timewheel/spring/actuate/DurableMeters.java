@@ -45,21 +45,25 @@ final class DurableMeters {
     }
   }
 
-  /** A name that has no handler here gets its gauges when a count first shows it. */
   private @Nullable Counts total() {
-    DurableReport report = DurableReport.of(counts.read());
-    if (report == null) {
-      return null;
-    }
-    report.names().keySet().forEach(this::bind);
-    return new Counts(report.pending(), report.overdue(), report.parked());
+    DurableCounts.Reading reading = read();
+    return reading == null ? null : reading.total();
   }
 
   private @Nullable Counts of(String name) {
-    DurableCounts.Reading reading = counts.read();
+    DurableCounts.Reading reading = read();
     return reading == null || reading.byName() == null
         ? null
         : reading.byName().getOrDefault(name, NONE);
+  }
+
+  /** A name that has no handler here gets its gauges when a count first shows it. */
+  private DurableCounts.@Nullable Reading read() {
+    DurableCounts.Reading reading = counts.read();
+    if (reading != null && reading.byName() != null) {
+      reading.byName().keySet().forEach(this::bind);
+    }
+    return reading;
   }
 
   private static double value(@Nullable Counts counts, ToLongFunction<Counts> count) {

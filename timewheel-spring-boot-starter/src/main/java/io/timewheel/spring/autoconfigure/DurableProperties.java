@@ -114,7 +114,7 @@ public class DurableProperties {
     private @Nullable Integer maxAttempts;
 
     /** Wait after the first failed attempt. Defaults to the general setting. */
-    @Allowed(value = "a duration from 1ms to 30d", min = "1ms", max = "30d")
+    @Allowed(value = "a duration from 1ms to 30d, in ms, s, m, h or d", min = "1ms", max = "30d")
     private @Nullable Duration retryDelay;
 
     /** Most handlers of this name that run at once on this instance. */
@@ -122,7 +122,7 @@ public class DurableProperties {
     private @Nullable Integer concurrency;
 
     /** Time after which a running handler is interrupted, and its attempt has failed. */
-    @Allowed(value = "a duration from 1ms to 30d", min = "1ms", max = "30d")
+    @Allowed(value = "a duration from 1ms to 30d, in ms, s, m, h or d", min = "1ms", max = "30d")
     private @Nullable Duration timeout;
 
     public @Nullable Integer getMaxAttempts() {

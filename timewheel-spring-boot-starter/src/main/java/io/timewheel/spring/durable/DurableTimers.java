@@ -25,7 +25,8 @@ public interface DurableTimers {
   /**
    * Arms a timer, or gives an existing one a new time and payload and a fresh set of attempts. If
    * its handler is running, that run goes on, and whatever its outcome the timer then fires again
-   * as given here. A recurring timer goes on recurring afterwards.
+   * as given here. A recurring timer goes on recurring afterwards, and keeps its payload if this
+   * gives none.
    *
    * @param dueAt from 1970 to the end of 9998; a past time fires at once
    * @param payload stored as JSON of at most 64 KiB
@@ -92,7 +93,8 @@ public interface DurableTimers {
    * Removes a timer, parked or not. If its handler is running, that run goes on but is not retried,
    * and does not recur.
    *
-   * @return true if the timer was waiting; false if there was none or it was running
+   * @return true if the timer was waiting; false if there was none or it had been claimed. The
+   *     handler of one that another instance has claimed may yet start
    */
   boolean cancel(String name, String key);
 

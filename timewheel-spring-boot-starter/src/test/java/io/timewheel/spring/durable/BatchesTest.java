@@ -8,6 +8,7 @@ import io.timewheel.spring.durable.DurableTimer.State;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
@@ -112,6 +113,24 @@ class BatchesTest extends OnDatabases {
     assertThat(claimed(app)).isZero();
     long left = 1_500 - Long.parseLong(held.getKey());
     assertThat(app.timers().counts()).isEqualTo(new DurableTimers.Counts(left, left, 0));
+  }
+
+  @OnEveryDatabase
+  void aTimerThatThisInstanceCancelsOrMovesInItsBatchDoesNotStart(TestDatabase database) {
+    App app = start(database, Scripted.class, ONE_THREAD);
+    app.bean(Scripted.class).then =
+        (key, attempt) -> {
+          int place = Integer.parseInt(key);
+          if (place % 50 == 10) {
+            app.timers().cancel("job", Integer.toString(place + 1));
+            app.timers().schedule("job", Integer.toString(place + 2), FAR);
+          }
+        };
+    app.timers().scheduleAll("job", due(500));
+    app.awaitCounts(10, 0, 0);
+    assertThat(app.bean(Scripted.class).calls)
+        .hasSize(480)
+        .noneMatch(call -> Set.of(11, 12).contains(Integer.parseInt(call.key()) % 50));
   }
 
   @OnEveryDatabase

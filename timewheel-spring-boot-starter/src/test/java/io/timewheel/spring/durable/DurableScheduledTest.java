@@ -108,7 +108,21 @@ class DurableScheduledTest extends OnDatabases {
     App app = start(database, NameReused.class);
     app.bean(ManualTime.class).advance(Duration.ofDays(1));
     assertThat(schedule(app).lastError()).contains("now belongs to a @DurableHandler");
+    assertThat(schedule(app).state()).isEqualTo(State.WAITING);
     assertThat(app.timers().cancel("nightly", DurableScheduled.KEY)).isTrue();
+  }
+
+  @OnEveryDatabase
+  void aScheduleThatAnotherVersionLeftBehindLastsForOneRun(TestDatabase database) {
+    App app = start(database, Monday.class);
+    start(database, Monday.class, "cron=0 0 9 * * *", "timewheel.durable.run-handlers=false")
+        .close();
+    assertThat(schedule(app).dueAt()).isEqualTo("2027-03-01T02:00:00Z");
+    start(database, Monday.class, "cron=0 0 4 * * *").close();
+    app.bean(ManualTime.class).advance(Duration.ofDays(3));
+    assertThat(app.bean(Nightly.class).runs)
+        .map(Instant::toString)
+        .containsExactly("2027-03-01T03:00:00Z", "2027-03-02T02:00:00Z", "2027-03-03T02:00:00Z");
   }
 
   @OnEveryDatabase

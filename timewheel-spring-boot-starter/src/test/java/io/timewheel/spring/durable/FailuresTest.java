@@ -73,6 +73,14 @@ class FailuresTest extends OnManualTime {
         .hasSize(1_000)
         .startsWith("java.lang.IllegalStateException: a b  é😀")
         .contains("; caused by java.io.IOException: 😀");
+
+    var cycle = new IllegalStateException("outer");
+    cycle.initCause(new IllegalStateException("inner", cycle));
+    job.alwaysThrow(cycle);
+    timers.retry("job", "key");
+    time.advance(Duration.ZERO);
+    assertThat(stored("key").lastError())
+        .startsWith("java.lang.IllegalStateException: outer; caused by");
   }
 
   @Test

@@ -147,6 +147,16 @@ class LookUpTest extends OnManualTime {
         IntStream.range(0, 1_500).mapToObj(i -> NewTimer.of("k" + i, FAR)).toList();
     assertThatThrownBy(() -> timers.scheduleAll("job", many)).hasMessageContaining("on purpose");
     assertThat(timers.counts().pending()).isZero();
+
+    inserts.set(0);
+    app.transaction()
+        .executeWithoutResult(
+            status -> {
+              assertThatThrownBy(() -> timers.scheduleAll("job", many))
+                  .hasMessageContaining("on purpose");
+              timers.schedule("job", "afterwards", FAR);
+            });
+    assertThat(timers.counts().pending()).isOne();
   }
 
   @OnEveryDatabase

@@ -15,6 +15,7 @@ import io.timewheel.spring.Apps;
 import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.mockito.Mockito;
 import org.springframework.aot.generate.GenerationContext;
@@ -70,6 +71,7 @@ class ObservationsTest extends OnDatabases {
   static class BrokenObserver extends Scripted.OnManualTime {
     @Bean
     static ObservationRegistry observations() {
+      var starts = new AtomicInteger();
       ObservationRegistry registry = ObservationRegistry.create();
       registry
           .observationConfig()
@@ -78,6 +80,11 @@ class ObservationsTest extends OnDatabases {
                 @Override
                 public boolean supportsContext(Observation.Context context) {
                   return context instanceof ReceiverContext;
+                }
+
+                @Override
+                public void onStart(Observation.Context context) {
+                  Assert.state(starts.incrementAndGet() > 1, "on purpose");
                 }
 
                 @Override
@@ -90,11 +97,14 @@ class ObservationsTest extends OnDatabases {
   }
 
   @OnEveryDatabase
-  void anObserverThatFailsAfterTheRunDoesNotRepeatIt(TestDatabase database) {
+  void anObserverThatFailsNeitherSkipsNorRepeatsARun(TestDatabase database) {
     App app = start(database, BrokenObserver.class);
     app.timers().schedule("job", "key", Duration.ZERO);
+    app.timers().schedule("job", "other", Duration.ZERO);
     app.bean(ManualTime.class).advance(Duration.ofHours(1));
-    assertThat(app.bean(Scripted.class).calls).hasSize(1);
+    assertThat(app.bean(Scripted.class).calls)
+        .map(call -> call.attempt().number())
+        .containsExactly(1, 1);
     assertThat(app.timers().counts().pending()).isZero();
   }
 

@@ -6,6 +6,7 @@ import io.timewheel.spring.durable.DurableTimer.State;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.List;
 
 /** Recurring timers that are set from code. */
 class RecurringTest extends OnManualTime {
@@ -123,6 +124,33 @@ class RecurringTest extends OnManualTime {
     timers.retry("job", "key");
     time.advance(Duration.ofHours(1));
     assertThat(job.seconds()).containsExactly(5_400L, 7_200L, 10_800L, 18_000L, 21_600L);
+  }
+
+  @OnEveryDatabase
+  void aSeriesKeepsItsPayloadUnlessItIsGivenAnother(TestDatabase database) {
+    open(database);
+    hourly("key");
+    timers.schedule("job", "key", Duration.ZERO);
+    time.advance(Duration.ofHours(1));
+    timers.scheduleAll(
+        "job", List.of(NewTimer.of("key", Duration.ZERO), NewTimer.of("other", FAR)));
+    time.advance(Duration.ZERO);
+    timers.schedule("job", "key", Duration.ZERO, "new");
+    time.advance(Duration.ofHours(1));
+    assertThat(job.calls)
+        .map(Scripted.Call::payload)
+        .containsExactly("key", "key", "key", "new", "new");
+  }
+
+  @OnEveryDatabase
+  void aTimeThatDaylightSavingSkipsOrRepeatsFollowsSpring(TestDatabase database) {
+    open(database);
+    timers.scheduleRecurring("job", "spring", "0 30 2 28,29 3 *", ZoneId.of("Europe/Paris"));
+    timers.scheduleRecurring("job", "autumn", "0 30 2 31 10 *", ZoneId.of("Europe/Paris"));
+    time.advance(Duration.ofDays(300));
+    assertThat(job.calls)
+        .map(call -> call.at().toString())
+        .containsExactly("2027-03-29T00:30:00Z", "2027-10-31T00:30:00Z", "2027-10-31T01:30:00Z");
   }
 
   @OnEveryDatabase

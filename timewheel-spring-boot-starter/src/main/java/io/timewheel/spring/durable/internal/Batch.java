@@ -6,9 +6,9 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
- * Runs of one name that one thread does in turn. The first always runs. The others are given back
- * if they have not started soon, so a handler that turns slow keeps no work from other threads and
- * instances.
+ * Runs of one name that one thread does in turn. The first runs however late. The others are given
+ * back if they have not started soon, so a handler that turns slow keeps no work from other threads
+ * and instances.
  */
 final class Batch {
   /** How long after its claim a run may still start. */
@@ -40,12 +40,14 @@ final class Batch {
     int done = 0;
     try {
       for (Run run : runs) {
-        if ((done > 0 && (isLate() || stopping.getAsBoolean())) || !run.take()) {
+        if (done > 0 && (isLate() || stopping.getAsBoolean())) {
           break;
         }
-        delivery.accept(run);
-        Thread.interrupted(); // One handler's interrupt is not for the next.
-        done++;
+        if (run.take()) {
+          delivery.accept(run);
+          Thread.interrupted(); // One handler's interrupt is not for the next.
+          done++;
+        }
       }
     } finally {
       giveBackRest();
@@ -66,10 +68,7 @@ final class Batch {
   private boolean giveBackRest() {
     boolean any = false;
     for (Run run : runs.subList(1, runs.size())) {
-      if (run.take()) {
-        run.finish(new Outcome.GivenBack());
-        any = true;
-      }
+      any |= run.giveBackUnlessStarted();
     }
     return any;
   }

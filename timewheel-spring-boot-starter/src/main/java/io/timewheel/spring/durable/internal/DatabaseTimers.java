@@ -138,12 +138,16 @@ public class DatabaseTimers
   @Override
   public void scheduleRecurring(
       String name, String key, String cron, ZoneId zone, @Nullable Object payload) {
-    putRecurring(name, key, Recurrence.of(cron, zone), payload);
+    Recurrence recurrence = Recurrence.of(cron, zone);
+    Instant now = now();
+    Arming first = arming(TimerId.of(name, key), recurrence.nextAfter(now), payload);
+    store.putRecurring(first, recurrence.text(), now, wakeUp(name, List.of(first.dueAt())));
   }
 
   @Override
   public boolean cancel(String name, String key) {
-    return store.cancel(TimerId.of(name, key));
+    TimerId id = TimerId.of(name, key);
+    return store.cancel(id, () -> withdraw(id));
   }
 
   @Override
@@ -256,8 +260,32 @@ public class DatabaseTimers
 
   private void storeSchedule(String name) {
     DeclaredSchedule schedule = handlers.get(name).schedule;
-    if (schedule != null) {
-      putRecurring(name, DurableScheduled.KEY, schedule.recurrence(timing.clock().getZone()), null);
+    if (schedule == null || !settings.runHandlers()) {
+      return;
+    }
+    Recurrence declared = schedule.recurrence(timing.clock().getZone());
+    Instant now = now();
+    Arming first = arming(TimerId.of(name, DurableScheduled.KEY), declared.nextAfter(now), null);
+    store
+        .declare(first, declared.text(), now, wakeUp(name, List.of(first.dueAt())))
+        .filter(former -> !former.equals(declared.text()))
+        .ifPresent(
+            former ->
+                logger.info(
+                    "The schedule of '"
+                        + name
+                        + "' changes from '"
+                        + former
+                        + "' to '"
+                        + declared.text()
+                        + "'"));
+  }
+
+  /** Keeps a timer that waits in a batch here from starting, now that it is cancelled or moved. */
+  private void withdraw(TimerId id) {
+    Run run = instance.runs.get(id);
+    if (run != null) {
+      run.giveBackUnlessStarted();
     }
   }
 
@@ -268,16 +296,14 @@ public class DatabaseTimers
         .scheduling(
             name,
             trace -> {
-              store.put(timers.stream().map(timer -> timer.inTrace(trace)).toList(), wakeUp);
+              store.put(
+                  timers.stream().map(timer -> timer.inTrace(trace)).toList(),
+                  () -> {
+                    timers.forEach(timer -> withdraw(timer.id()));
+                    wakeUp.run();
+                  });
               return true;
             });
-  }
-
-  private void putRecurring(
-      String name, String key, Recurrence recurrence, @Nullable Object payload) {
-    Instant now = now();
-    Arming first = arming(TimerId.of(name, key), recurrence.nextAfter(now), payload);
-    store.putRecurring(first, recurrence.text(), now, wakeUp(name, List.of(first.dueAt())));
   }
 
   /** Returns what to do once timers of these times are committed. */

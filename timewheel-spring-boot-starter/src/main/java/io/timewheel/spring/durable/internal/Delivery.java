@@ -3,8 +3,8 @@ package io.timewheel.spring.durable.internal;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.micrometer.observation.Observation;
 import io.timewheel.spring.durable.DurableAttempt;
+import io.timewheel.spring.durable.DurableScheduled;
 import io.timewheel.spring.durable.DurableTimers;
 import io.timewheel.spring.durable.ParkTimerException;
 import io.timewheel.spring.durable.RetryTimerException;
@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeoutException;
@@ -50,34 +51,45 @@ final class Delivery {
   /** Always finishes the run, since nothing else would end its claim while this instance lives. */
   void deliver(Run run) {
     Claim claim = run.claim;
-    Outcome outcome = null;
+    Outcome outcome = new Outcome.GivenBack();
     try {
-      Observation observation =
-          application.observations().startDelivery(claim, timing.clock().instant());
-      Observation.Scope scope = observation.openScope();
+      ObservedDelivery observed =
+          new ObservedDelivery(application.observations(), claim, timing.clock().instant());
+      Throwable failure = null;
       try {
-        Throwable failure = call(run);
+        failure = call(run);
         outcome =
             failure == null
                 ? new Outcome.Done(timing.clock().instant())
                 : afterFailure(claim, failure);
-        observation.lowCardinalityKeyValue("outcome", tag(outcome, claim));
-        if (failure != null) {
-          observation.error(failure);
-        }
       } finally {
-        scope.close();
-        observation.stop();
+        observed.end(tag(outcome, claim), failure);
       }
-    } catch (RuntimeException | Error unobservable) {
-      if (outcome == null) {
-        outcome = afterFailure(claim, unobservable);
-      } else {
-        logger.warn("Cannot observe the delivery of durable timer " + claim.id(), unobservable);
-      }
+      outcome = withDeclaredSchedule(claim, outcome);
     } finally {
-      run.finish(outcome == null ? new Outcome.GivenBack() : outcome);
+      run.finish(outcome);
     }
+  }
+
+  private Outcome withDeclaredSchedule(Claim claim, Outcome outcome) {
+    DeclaredSchedule schedule = handlers.get(claim.id().name()).schedule;
+    String stored = claim.state().recurrence();
+    if (schedule == null || stored == null || !claim.id().key().equals(DurableScheduled.KEY)) {
+      return outcome;
+    }
+    String declared = schedule.recurrence(timing.clock().getZone()).text();
+    if (declared.equals(stored)) {
+      return outcome;
+    }
+    logger.warn(
+        "Durable timer "
+            + claim.id()
+            + " ran on the schedule '"
+            + stored
+            + "' of another instance, and goes back to '"
+            + declared
+            + "'");
+    return new Outcome.Redeclared(outcome, stored, declared);
   }
 
   /**
@@ -93,7 +105,9 @@ final class Delivery {
     Duration limit = policy.timeout();
     Future<?> timeout = null;
     Throwable failure = null;
-    run.enterHandler();
+    if (!run.enterHandler()) {
+      return new CancellationException("The shutdown came before the handler was called");
+    }
     try {
       if (limit != null) {
         timeout =

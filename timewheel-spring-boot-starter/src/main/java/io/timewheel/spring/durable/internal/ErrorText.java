@@ -1,16 +1,23 @@
 package io.timewheel.spring.durable.internal;
 
-import org.springframework.core.NestedExceptionUtils;
+import java.util.Objects;
+import java.util.stream.Stream;
 
 /** A failure as it is stored: short, and on one line of characters that every database takes. */
 final class ErrorText {
   private static final int MAX_LENGTH = 1000;
+  private static final int MAX_CAUSES = 20;
 
   private ErrorText() {}
 
   /** The class and message of a failure, and of its root cause. */
   static String of(Throwable failure) {
-    Throwable root = NestedExceptionUtils.getRootCause(failure);
+    // Causes can form a cycle.
+    Throwable root =
+        Stream.iterate(failure.getCause(), Objects::nonNull, Throwable::getCause)
+            .limit(MAX_CAUSES)
+            .reduce((outer, inner) -> inner)
+            .orElse(null);
     String text =
         root == null
             ? describe(failure, MAX_LENGTH)

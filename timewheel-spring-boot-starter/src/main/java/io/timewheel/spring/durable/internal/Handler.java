@@ -72,12 +72,15 @@ final class Handler {
 
   void call(Claim claim, DurableAttempt attempt, PayloadCodec codec) throws Throwable {
     String key = claim.id().key();
-    if (key.equals(DurableScheduled.KEY) != (schedule != null)) {
+    boolean declared = key.equals(DurableScheduled.KEY);
+    if (schedule != null && !declared) {
       throw new ParkTimerException(
-          schedule != null
-              ? "Its name belongs to a @DurableScheduled method, which has only the key DurableScheduled.KEY"
-              : "It is the schedule of a @DurableScheduled method, but its name now belongs to a @DurableHandler");
+          "Its name belongs to a @DurableScheduled method, which has only the key DurableScheduled.KEY");
     }
+    // Not parked, since during a deploy another instance may have the method.
+    Assert.state(
+        schedule != null || !declared,
+        "It is the schedule of a @DurableScheduled method, but its name now belongs to a @DurableHandler. Cancel it if the method is gone");
     List<@Nullable Object> arguments = new ArrayList<>();
     if (schedule == null) {
       arguments.add(key);

@@ -68,6 +68,23 @@ sealed interface Outcome {
     }
   }
 
+  /**
+   * The run of a method that declares another schedule than the stored one, which an instance of
+   * another version has left behind. The method's counts, unless it was stored anew during the run.
+   */
+  record Redeclared(Outcome outcome, String stored, String declared) implements Outcome {
+    @Override
+    public @Nullable TimerState after(TimerState claimed) {
+      return outcome.after(
+          stored.equals(claimed.recurrence()) ? claimed.recurring(declared) : claimed);
+    }
+
+    @Override
+    public @Nullable TimerState afterMoved(TimerState claimed) {
+      return outcome.afterMoved(claimed);
+    }
+  }
+
   /** The handler was not called, or was cut short by a shutdown. Nothing counts against it. */
   record GivenBack() implements Outcome {
     @Override

@@ -34,9 +34,21 @@ final class Run {
     return taken.compareAndSet(false, true);
   }
 
-  /** Lets {@link #interrupt} reach the current thread. */
-  synchronized void enterHandler() {
-    thread = Thread.currentThread();
+  /** Returns whether it was given back. */
+  boolean giveBackUnlessStarted() {
+    boolean unstarted = take();
+    if (unstarted) {
+      finish(new Outcome.GivenBack());
+    }
+    return unstarted;
+  }
+
+  /** Lets {@link #interrupt} reach the current thread. Returns false if that has come already. */
+  synchronized boolean enterHandler() {
+    if (interruption == null) {
+      thread = Thread.currentThread();
+    }
+    return interruption == null;
   }
 
   /** No interrupt comes after this. Returns why the handler got one, or null if it did not. */
@@ -48,11 +60,11 @@ final class Run {
     return interruption;
   }
 
-  /** Does nothing unless the handler is at work. */
+  /** Interrupts the handler, or keeps it from being called. Does nothing once it has ended. */
   @SuppressWarnings("Interruption")
   synchronized void interrupt(Interruption reason) {
+    interruption = reason;
     if (thread != null) {
-      interruption = reason;
       thread.interrupt();
     }
   }

@@ -37,6 +37,10 @@ public record TimerState(
         next, at.truncatedTo(ChronoUnit.MICROS), attempts + 1, 0, firstDueAt(), recurrence, error);
   }
 
+  TimerState recurring(String other) {
+    return new TimerState(status, dueAt, attempts, crashes, scheduledFor, other, lastError);
+  }
+
   /** A new run, with a fresh set of attempts. */
   TimerState freshAt(Instant at, @Nullable String error) {
     return new TimerState(Status.WAITING, at, 0, 0, null, recurrence, error);

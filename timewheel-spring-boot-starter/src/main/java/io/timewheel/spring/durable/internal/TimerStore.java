@@ -41,6 +41,9 @@ public interface TimerStore {
    */
   void putRecurring(Arming first, String recurrence, Instant now, Runnable afterCommit);
 
+  /** The same in a transaction of its own. Returns the recurrence that was stored, if any. */
+  Optional<String> declare(Arming first, String recurrence, Instant now, Runnable afterCommit);
+
   /** The state of a timer, without locking it. */
   Optional<TimerState> find(TimerId id);
 
@@ -49,7 +52,7 @@ public interface TimerStore {
       String name, List<Status> statuses, @Nullable DurableTimer after, int limit);
 
   /** Returns whether a timer that no instance held was deleted. A claimed one is marked instead. */
-  boolean cancel(TimerId id);
+  boolean cancel(TimerId id, Runnable afterCommit);
 
   /** Makes a parked timer due, and returns whether there was one. */
   boolean retry(TimerId id, Instant dueAt, Runnable afterCommit);
@@ -60,9 +63,7 @@ public interface TimerStore {
   /** The first keys, in order, of the parked timers of a name. */
   List<String> parked(String name, int limit);
 
-  /**
-   * Counts the timers of each name, less the unparked declared schedules that are not handled here.
-   */
+  /** Counts the timers of each name, less the declared schedules that are not handled here. */
   SortedMap<String, DurableTimers.Counts> counts(Instant now, Set<String> handled);
 
   /** Takes or ends claims in the caller's transaction, or in one of its own if there is none. */

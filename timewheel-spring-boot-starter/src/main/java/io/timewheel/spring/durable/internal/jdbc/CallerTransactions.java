@@ -28,7 +28,7 @@ final class CallerTransactions {
   /** A transaction of our own can be the victim of a deadlock, and is then safe to repeat. */
   private static final int MAX_DEADLOCKS = 5;
 
-  private static final String DEADLOCK_STATE = "40001";
+  private static final Set<String> DEADLOCK_STATES = Set.of("40001", "40P01");
 
   /** Counting a large table is slow, but must not wait for ever on a connection that is gone. */
   private static final Duration MAX_READ_SILENCE = Duration.ofMinutes(1);
@@ -91,6 +91,11 @@ final class CallerTransactions {
           !open || database.autoCommits(),
           "The current transaction is not on the DataSource of the durable timers, so nothing would commit this change");
     }
+    return commit(database.connect(), work, afterCommit);
+  }
+
+  /** Commits whatever becomes of the caller's transaction. */
+  <T> T writeApart(Function<Sql, T> work, Runnable afterCommit) {
     return commit(database.connect(), work, afterCommit);
   }
 
@@ -165,7 +170,7 @@ final class CallerTransactions {
       } catch (ConcurrencyFailureException failure) {
         if (tries == MAX_DEADLOCKS
             || !(failure.getCause() instanceof SQLException cause
-                && DEADLOCK_STATE.equals(cause.getSQLState()))) {
+                && DEADLOCK_STATES.contains(String.valueOf(cause.getSQLState())))) {
           throw failure;
         }
       }

@@ -154,6 +154,7 @@ final class ClaimTransaction implements ClaimStore.Transaction {
                   state.attempts(),
                   state.crashes(),
                   state.scheduledFor(),
+                  state.recurrence(),
                   dialect.storable(state.lastError()),
                   id
                 }));
@@ -161,7 +162,7 @@ final class ClaimTransaction implements ClaimStore.Transaction {
       sql.updateAll(
           "update "
               + dialect.timersByKey()
-              + " set claimed_by = null, status = ?, due_at = ?, attempts = ?, crashes = ?, scheduled_for = ?, last_error = ?,"
+              + " set claimed_by = null, status = ?, due_at = ?, attempts = ?, crashes = ?, scheduled_for = ?, recurrence = ?, last_error = ?,"
               // Else every later run of a series would join the trace that once moved it.
               + " trace_context = case when recurrence is null then trace_context end"
               + Tables.BY_ID,

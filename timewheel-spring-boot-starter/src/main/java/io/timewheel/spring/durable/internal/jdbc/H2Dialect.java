@@ -38,11 +38,20 @@ final class H2Dialect implements Dialect {
     String move =
         "update "
             + Tables.TIMERS
-            + " set due_at = ?, payload = ?, trace_context = ?, "
+            + " set due_at = ?, payload = "
+            + Tables.payloadUnlessOfSeries("cast(? as bytea)", "stringtoutf8('null')")
+            + ", trace_context = ?, "
             + Tables.MOVE
             + Tables.BY_ID;
     for (int race = 0; race < TimerWrites.MAX_RACES; race++) {
-      if (sql.update(move, timer.dueAt(), timer.payload(), timer.traceContext(), timer.id()) > 0
+      if (sql.update(
+                  move,
+                  timer.dueAt(),
+                  timer.payload(),
+                  timer.payload(),
+                  timer.traceContext(),
+                  timer.id())
+              > 0
           || insertIfAbsent(sql, timer)) {
         return;
       }

@@ -100,7 +100,8 @@ public final class JdbcTimerStore implements TimerStore {
               if (timers.size() == 1) {
                 sql.dialect.put(sql, timers.get(0));
               } else {
-                chunks(timers).forEach(chunk -> sql.dialect.putAll(sql, chunk));
+                sql.allOrNothing(
+                    () -> chunks(timers).forEach(chunk -> sql.dialect.putAll(sql, chunk)));
               }
               return true;
             },
@@ -114,18 +115,19 @@ public final class JdbcTimerStore implements TimerStore {
 
   @Override
   public void putRecurring(Arming first, String recurrence, Instant now, Runnable afterCommit) {
-    transactions()
-        .write(
-            sql -> {
-              TimerWrites.putRecurring(sql, first, recurrence, now);
-              return true;
-            },
-            afterCommit);
+    transactions().write(sql -> TimerWrites.putRecurring(sql, first, recurrence, now), afterCommit);
   }
 
   @Override
-  public boolean cancel(TimerId id) {
-    return transactions().write(sql -> TimerWrites.cancel(sql, id), () -> {});
+  public Optional<String> declare(
+      Arming first, String recurrence, Instant now, Runnable afterCommit) {
+    return transactions()
+        .writeApart(sql -> TimerWrites.putRecurring(sql, first, recurrence, now), afterCommit);
+  }
+
+  @Override
+  public boolean cancel(TimerId id, Runnable afterCommit) {
+    return transactions().write(sql -> TimerWrites.cancel(sql, id), afterCommit);
   }
 
   @Override
@@ -210,7 +212,7 @@ public final class JdbcTimerStore implements TimerStore {
             + " count(case when status in ('waiting', 'suspect') and due_at <= ? then 1 end),"
             + " count(case when status = 'parked' then 1 end) from "
             + Tables.TIMERS
-            + " where timer_key <> ? or status = 'parked'"
+            + " where timer_key <> ? "
             + (names.isEmpty() ? "" : " or name in " + Tables.parameters(names.size()))
             + " group by name";
     RowMapper<Map.Entry<String, DurableTimers.Counts>> named =

@@ -42,7 +42,9 @@ final class MySqlDialect implements Dialect {
         Tables.INSERT_INTO
             + " values "
             + String.join(", ", Collections.nCopies(timers.size(), Tables.ROW))
-            + " on duplicate key update due_at = values(due_at), payload = values(payload), trace_context = values(trace_context), "
+            + " on duplicate key update due_at = values(due_at), payload = "
+            + Tables.payloadUnlessOfSeries("values(payload)", "'null'")
+            + ", trace_context = values(trace_context), "
             + Tables.MOVE,
         timers.toArray());
   }

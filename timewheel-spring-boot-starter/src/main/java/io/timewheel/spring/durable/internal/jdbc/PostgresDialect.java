@@ -15,7 +15,9 @@ final class PostgresDialect implements Dialect {
   private static final long SCHEMA_LOCK = 0x74696d6577686565L;
 
   private static final String OR_MOVE =
-      " on conflict (timer_key, name) do update set due_at = excluded.due_at, payload = excluded.payload, trace_context = excluded.trace_context, "
+      " on conflict (timer_key, name) do update set due_at = excluded.due_at, payload = "
+          + Tables.payloadUnlessOfSeries("excluded.payload", "'null'")
+          + ", trace_context = excluded.trace_context, "
           + Tables.MOVE;
 
   private final boolean unicode;

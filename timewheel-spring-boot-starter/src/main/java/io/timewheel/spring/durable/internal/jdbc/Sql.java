@@ -6,6 +6,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Savepoint;
 import java.sql.Statement;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -67,6 +68,27 @@ final class Sql {
           ? translated
           : new UncategorizedSQLException("Durable timers", what, failure);
     }
+  }
+
+  /** Undoes the statements if one fails, even if the transaction around them is then committed. */
+  void allOrNothing(Runnable statements) {
+    translating(
+        "savepoint",
+        () -> {
+          Savepoint before = connection.setSavepoint();
+          try {
+            statements.run();
+          } catch (RuntimeException failure) {
+            try {
+              connection.rollback(before);
+            } catch (SQLException alreadyRolledBack) {
+              failure.addSuppressed(alreadyRolledBack);
+            }
+            throw failure;
+          }
+          connection.releaseSavepoint(before);
+          return true;
+        });
   }
 
   void execute(String text) {

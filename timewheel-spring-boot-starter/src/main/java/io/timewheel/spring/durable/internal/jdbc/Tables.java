@@ -77,6 +77,25 @@ final class Tables {
         row.getString(8));
   }
 
+  /**
+   * The given payload, but a series keeps its own if none is given. It has {@code given} twice.
+   *
+   * @param none the bytes of JSON's null, as a literal
+   */
+  static String payloadUnlessOfSeries(String given, String none) {
+    return "case when "
+        + TIMERS
+        + ".recurrence is not null and "
+        + given
+        + " = "
+        + none
+        + " then "
+        + TIMERS
+        + ".payload else "
+        + given
+        + " end";
+  }
+
   /** Microseconds since 1970. */
   static long micros(Instant time) {
     return time.getEpochSecond() * 1_000_000 + time.getLong(ChronoField.MICRO_OF_SECOND);

@@ -5,6 +5,7 @@ import io.timewheel.spring.durable.internal.Status;
 import io.timewheel.spring.durable.internal.TimerId;
 import io.timewheel.spring.durable.internal.TimerState;
 import java.time.Instant;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
 
@@ -24,7 +25,8 @@ final class TimerWrites {
     return stored == null;
   }
 
-  static void putRecurring(Sql sql, Arming first, String recurrence, Instant now) {
+  /** Returns the recurrence that was stored, if any. */
+  static Optional<String> putRecurring(Sql sql, Arming first, String recurrence, Instant now) {
     TimerState stored = insertOrLock(sql, first);
     if (stored != null && !keepsItsTime(stored, recurrence, now)) {
       sql.dialect.put(sql, first);
@@ -34,6 +36,7 @@ final class TimerWrites {
         recurrence,
         first.payload(),
         first.id());
+    return Optional.ofNullable(stored).map(TimerState::recurrence);
   }
 
   static boolean cancel(Sql sql, TimerId id) {
