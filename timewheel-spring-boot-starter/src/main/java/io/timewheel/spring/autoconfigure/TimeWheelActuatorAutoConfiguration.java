@@ -1,13 +1,16 @@
 package io.timewheel.spring.autoconfigure;
 
+import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.timewheel.spring.actuate.ControlWebExtension;
 import io.timewheel.spring.actuate.TimeWheelControlEndpoint;
 import io.timewheel.spring.actuate.TimeWheelEndpoint;
 import io.timewheel.spring.actuate.TimeWheelMetrics;
 import io.timewheel.spring.actuate.TimeWheelWebExtension;
+import io.timewheel.spring.durable.internal.DurableLatenessMeter;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointsSupplier;
@@ -19,6 +22,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplicat
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Role;
 
 /** Registers the endpoints and the meters, if the application has the actuator or Micrometer. */
 @AutoConfiguration(after = TimeWheelAutoConfiguration.class)
@@ -82,6 +86,12 @@ public final class TimeWheelActuatorAutoConfiguration {
     @ConditionalOnMissingBean
     TimeWheelMetrics timeWheelMetrics(ListableBeanFactory beans) {
       return new TimeWheelMetrics(beans);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    DurableLatenessMeter durableLatenessMeter(ObjectProvider<MeterRegistry> registries) {
+      return new DurableLatenessMeter(registries);
     }
   }
 }

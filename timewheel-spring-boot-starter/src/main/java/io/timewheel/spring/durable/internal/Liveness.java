@@ -27,7 +27,7 @@ final class Liveness {
   private final ClaimStore store;
   private final Instance instance;
   private final Dispatcher dispatcher;
-  private final Consumer<Due> wakeAt;
+  private final Consumer<Settlement> onSettled;
   private final Outage beating =
       new Outage("write the heartbeat that keeps other instances from this one's durable timers");
   private final Outage watching = new Outage("look for the durable timers of dead instances");
@@ -35,11 +35,12 @@ final class Liveness {
   /** In how many looks in a row each thing was seen. Only {@link #watch} uses it. */
   private Map<Sighting, Integer> timesSeen = Map.of();
 
-  Liveness(ClaimStore store, Instance instance, Dispatcher dispatcher, Consumer<Due> wakeAt) {
+  Liveness(
+      ClaimStore store, Instance instance, Dispatcher dispatcher, Consumer<Settlement> onSettled) {
     this.store = store;
     this.instance = instance;
     this.dispatcher = dispatcher;
-    this.wakeAt = wakeAt;
+    this.onSettled = onSettled;
   }
 
   void beat() {
@@ -57,7 +58,7 @@ final class Liveness {
   private void look() {
     Map<Sighting, Integer> seen = new HashMap<>();
     List<TimerId> own = new ArrayList<>();
-    Map<String, Map<TimerId, Outcome>> ofTheDead = new HashMap<>();
+    Map<Sighting, Map<TimerId, Outcome>> ofTheDead = new HashMap<>();
     List<Sighting> idleHeartbeats = new ArrayList<>();
     for (Sighting sighting : store.sightings()) {
       int times = timesSeen.getOrDefault(sighting, 0) + 1;
@@ -67,7 +68,8 @@ final class Liveness {
         own.add(claimed);
       } else if (claimed != null && times >= EQUAL_LOOKS_FOR_DEAD) {
         ofTheDead
-            .computeIfAbsent(sighting.instance(), dead -> new HashMap<>())
+            .computeIfAbsent(
+                new Sighting(sighting.instance(), sighting.beats(), null), dead -> new HashMap<>())
             .put(claimed, new Outcome.Crashed());
       } else if (times > EQUAL_LOOKS_FOR_DEAD) {
         idleHeartbeats.add(sighting);
@@ -79,10 +81,17 @@ final class Liveness {
     dispatcher.giveBackStrays(own);
   }
 
-  private void release(String dead, Map<TimerId, Outcome> outcomes) {
+  /** Does nothing if the instance has shown life since the look, which may be a while ago. */
+  private void release(Sighting heartbeat, Map<TimerId, Outcome> outcomes) {
+    String dead = heartbeat.instance();
     Settlement settlement =
-        store.inTransaction(transaction -> Settlement.write(transaction, dead, outcomes));
-    settlement.dueAgain().forEach(wakeAt);
+        store.inTransaction(
+            transaction ->
+                Settlement.write(
+                    transaction,
+                    dead,
+                    transaction.beatsOf(dead) == heartbeat.beats() ? outcomes : Map.of()));
+    onSettled.accept(settlement);
     settlement
         .released()
         .forEach(

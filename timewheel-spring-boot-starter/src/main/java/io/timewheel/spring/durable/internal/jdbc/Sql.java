@@ -1,15 +1,21 @@
 package io.timewheel.spring.durable.internal.jdbc;
 
+import io.timewheel.spring.durable.internal.Arming;
 import io.timewheel.spring.durable.internal.TimerId;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Savepoint;
 import java.sql.Statement;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.UncategorizedSQLException;
 import org.springframework.jdbc.core.RowMapper;
@@ -19,10 +25,14 @@ import org.springframework.jdbc.support.SQLExceptionTranslator;
 
 /**
  * Runs statements on one connection. An argument that is a {@link TimerId} or {@link Keys} fills
- * several parameters: the keys, and then the name.
+ * several parameters: the keys, and then the name. An {@link Arming} fills those, the time, the
+ * payload and the trace context.
  */
 final class Sql {
   private static final SQLExceptionTranslator TRANSLATOR = new SQLExceptionSubclassTranslator();
+
+  /** Neither of the drivers gives this error the SQL state of a serialization failure. */
+  private static final int MARIADB_CHANGED_SINCE_SNAPSHOT = 1020;
 
   final Dialect dialect;
   private final Connection connection;
@@ -49,11 +59,36 @@ final class Sql {
     try {
       return call.call();
     } catch (SQLException failure) {
+      if (failure.getErrorCode() == MARIADB_CHANGED_SINCE_SNAPSHOT) {
+        throw new ConcurrencyFailureException(
+            "A durable timer has changed since this transaction first read", failure);
+      }
       DataAccessException translated = TRANSLATOR.translate("Durable timers", what, failure);
       throw translated != null
           ? translated
           : new UncategorizedSQLException("Durable timers", what, failure);
     }
+  }
+
+  /** Undoes the statements if one fails, even if the transaction around them is then committed. */
+  void allOrNothing(Runnable statements) {
+    translating(
+        "savepoint",
+        () -> {
+          Savepoint before = connection.setSavepoint();
+          try {
+            statements.run();
+          } catch (RuntimeException failure) {
+            try {
+              connection.rollback(before);
+            } catch (SQLException alreadyRolledBack) {
+              failure.addSuppressed(alreadyRolledBack);
+            }
+            throw failure;
+          }
+          connection.releaseSavepoint(before);
+          return true;
+        });
   }
 
   void execute(String text) {
@@ -66,25 +101,25 @@ final class Sql {
         });
   }
 
-  int update(String text, Object... arguments) {
+  int update(String text, @Nullable Object... arguments) {
     return translating(
         text,
         () -> {
           try (PreparedStatement statement = connection.prepareStatement(text)) {
-            prepare(statement, arguments);
+            prepare(statement, text, arguments);
             return statement.executeUpdate();
           }
         });
   }
 
   /** Runs one statement for each set of arguments, as a batch. */
-  void updateAll(String text, List<Object[]> batch) {
+  void updateAll(String text, List<@Nullable Object[]> batch) {
     translating(
         text,
         () -> {
           try (PreparedStatement statement = connection.prepareStatement(text)) {
-            for (Object[] arguments : batch) {
-              prepare(statement, arguments);
+            for (@Nullable Object[] arguments : batch) {
+              prepare(statement, text, arguments);
               statement.addBatch();
             }
             return statement.executeBatch();
@@ -92,12 +127,12 @@ final class Sql {
         });
   }
 
-  <T> List<T> query(String text, RowMapper<T> mapper, Object... arguments) {
+  <T> List<T> query(String text, RowMapper<T> mapper, @Nullable Object... arguments) {
     return translating(
         text,
         () -> {
           try (PreparedStatement statement = connection.prepareStatement(text)) {
-            prepare(statement, arguments);
+            prepare(statement, text, arguments);
             try (ResultSet rows = statement.executeQuery()) {
               return new RowMapperResultSetExtractor<>(mapper).extractData(rows);
             }
@@ -105,8 +140,9 @@ final class Sql {
         });
   }
 
-  private void prepare(PreparedStatement statement, Object[] arguments) throws SQLException {
-    dialect.setUp(statement);
+  private void prepare(PreparedStatement statement, String text, @Nullable Object[] arguments)
+      throws SQLException {
+    dialect.setUp(statement, text);
     setUp.apply(statement);
     int index = 1;
     for (Object argument : arguments) {
@@ -116,7 +152,15 @@ final class Sql {
     }
   }
 
-  private List<Object> values(Object argument) {
+  private List<@Nullable Object> values(@Nullable Object argument) {
+    if (argument instanceof Arming timer) {
+      return Arrays.asList(
+          dialect.keyValue(timer.id().key()),
+          timer.id().name(),
+          dialect.timeValue(timer.dueAt()),
+          timer.payload(),
+          timer.traceContext());
+    }
     if (argument instanceof TimerId id) {
       return List.of(dialect.keyValue(id.key()), id.name());
     }
@@ -124,7 +168,7 @@ final class Sql {
       return Stream.concat(keys.keys().stream().map(dialect::keyValue), Stream.of(keys.name()))
           .toList();
     }
-    return List.of(
+    return Collections.singletonList(
         argument instanceof Instant time
             ? dialect.timeValue(time.truncatedTo(ChronoUnit.MICROS))
             : argument);
