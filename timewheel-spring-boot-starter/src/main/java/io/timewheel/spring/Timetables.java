@@ -17,9 +17,7 @@ import org.springframework.scheduling.support.CronTrigger;
 final class Timetables {
   private static final int SLOTS = 256;
 
-  /**
-   * Spring 6 calls two triggers equal whatever their zones.
-   */
+  /** Spring 6 calls two triggers equal whatever their zones. */
   private static final boolean EQUALS_KNOWS_ZONES =
       !new CronTrigger("@daily", ZoneOffset.MIN).equals(new CronTrigger("@daily", ZoneOffset.MAX));
 
@@ -43,8 +41,8 @@ final class Timetables {
   }
 
   /** Whether two cron triggers are known to give the same times. */
-@SuppressWarnings("ReferenceEquality")
-static boolean isSame(Trigger a, Trigger b) {
+  @SuppressWarnings("ReferenceEquality")
+  static boolean isSame(Trigger a, Trigger b) {
     return a == b || (EQUALS_KNOWS_ZONES && a.equals(b));
   }
 

@@ -1,5 +1,11 @@
 package io.timewheel.spring;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.timewheel.ManualTime;
 import io.timewheel.spring.JobStatus.Outcome;
 import io.timewheel.spring.JobStatus.State;
@@ -20,11 +26,6 @@ import org.springframework.scheduling.Trigger;
 import org.springframework.scheduling.support.CronTrigger;
 import org.springframework.scheduling.support.PeriodicTrigger;
 import org.springframework.util.ReflectionUtils;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /** Jobs made at run time, on manual time. */
 class JobTest {
@@ -251,14 +252,14 @@ class JobTest {
   }
 
   @Test
-void theSameCronInAnotherZoneIsAnotherSchedule() {
-  Job job = scheduler.job("report", note, new CronTrigger("0 0 9 * * *", ZoneOffset.UTC));
-  Instant inUtc = job.status().nextRun();
-  scheduler.job("report", note, new CronTrigger("0 0 9 * * *", ZoneOffset.ofHours(-5)));
-  assertThat(job.status().nextRun()).isEqualTo(inUtc.plus(Duration.ofHours(5)));
-}
+  void theSameCronInAnotherZoneIsAnotherSchedule() {
+    Job job = scheduler.job("report", note, new CronTrigger("0 0 9 * * *", ZoneOffset.UTC));
+    Instant inUtc = job.status().nextRun();
+    scheduler.job("report", note, new CronTrigger("0 0 9 * * *", ZoneOffset.ofHours(-5)));
+    assertThat(job.status().nextRun()).isEqualTo(inUtc.plus(Duration.ofHours(5)));
+  }
 
-@Test
+  @Test
   void aRunThatIsDueSurvivesAnotherScheduleButNotAPause() {
     Job job = scheduler.job("report", note, every(10));
     time.stall(Duration.ofSeconds(11));

@@ -11,6 +11,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.annotation.Order;
+import org.springframework.util.function.SingletonSupplier;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -39,13 +40,34 @@ final class PayloadCodecs {
 
   /** Takes the first source for which the application has a mapper, or else the first of all. */
   static PayloadCodec choose(List<Source> sources) {
+    Source first = sources.get(0);
     for (Source source : sources) {
       PayloadCodec codec = source.ofApplication();
       if (codec != null) {
-        return codec;
+        return source.equals(first)
+            ? codec
+            : new WithFormatOne(codec, SingletonSupplier.of(first::ofNewMapper));
       }
     }
-    return sources.get(0).ofNewMapper();
+    return first.ofNewMapper();
+  }
+
+  /**
+   * Stored format 1 always used the first source, even if that meant a new mapper, which may name
+   * fields differently. The upgrade puts a space before each payload that it wrote.
+   */
+  private record WithFormatOne(PayloadCodec current, SingletonSupplier<PayloadCodec> formatOne)
+      implements PayloadCodec {
+    @Override
+    public byte[] write(@Nullable Object payload) throws IOException {
+      return current.write(payload);
+    }
+
+    @Override
+    public @Nullable Object read(byte[] json, Type type) throws IOException {
+      boolean upgraded = json.length > 0 && json[0] == ' ';
+      return (upgraded ? formatOne.obtain() : current).read(json, type);
+    }
   }
 
   /** A null payload must not reach a handler as 0: only a field may be missing. */

@@ -34,6 +34,7 @@ create table if not exists timewheel_timers (
 );
 
 -- A claimed timer goes to an instance that never writes a heartbeat, and is taken over from it.
+-- A space before a payload marks it as written by format 1, which chose its mapper differently.
 merge into timewheel_timers_v2 (timer_key, name, status, due_at, payload, attempts, claimed_by)
 key (timer_key, name)
 select
@@ -41,7 +42,7 @@ select
   left(task_instance, locate(':', task_instance) - 1),
   case when state <> 'armed' then state when picked then 'running' else 'waiting' end,
   execution_time,
-  task_data,
+  X'20' || task_data,
   consecutive_failures,
   case when picked or state in ('moved', 'cancelled') then 'format-1' end
 from timewheel_timers;

@@ -20,7 +20,9 @@ alter table timewheel_timers
 
 -- One rewrite of the table, which reads each row as it was.
 -- A claimed timer goes to an instance that never writes a heartbeat, and is taken over from it.
+-- A space before a payload marks it as written by format 1, which chose its mapper differently.
 alter table timewheel_timers
+  alter column payload    type bytea        using decode('20', 'hex') || payload,
   alter column name       type varchar(64)  collate "C" using split_part(timer_key, ':', 1),
   alter column timer_key  type varchar(200) collate "C" using substr(timer_key, strpos(timer_key, ':') + 1),
   alter column claimed_by type varchar(36)  using

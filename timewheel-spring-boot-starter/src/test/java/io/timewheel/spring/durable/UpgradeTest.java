@@ -3,7 +3,9 @@ package io.timewheel.spring.durable;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.awaitility.Awaitility.await;
 
+import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
@@ -16,6 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.boot.SpringBootVersion;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.dao.DataAccessException;
@@ -88,6 +91,29 @@ class UpgradeTest extends OnDatabases {
     app.clock().stopAt(LATE);
     app.awaitCounts(1, 1, 0);
     assertThat(calls).containsExactlyInAnyOrder("parked=parked", ODD_KEY + "=héllo");
+  }
+
+  /** On Boot 4, format 1 passed over a Jackson 2 mapper, and with it the naming of fields. */
+  @ParameterizedTest
+  @EnumSource(names = {"H2", "POSTGRESQL"})
+  void aPayloadIsReadByTheMapperThatWroteIt(TestDatabase database) {
+    writeFormatOne(database);
+    String field = SpringBootVersion.getVersion().startsWith("3.") ? "first_name" : "firstName";
+    direct(database)
+        .update(
+            "update timewheel_timers set task_instance = 'person:old', task_data = ? where task_instance = 'parcel:overdue'",
+            (Object) ("{\"" + field + "\":\"Ann\",\"visits\":1}").getBytes(StandardCharsets.UTF_8));
+    App app = start(database, PayloadTest.OnlyJackson2.class);
+    app.clock().stopAt(LATE.minusNanos(1_000));
+    app.timers().schedule("person", "new", Instant.EPOCH, Map.of("first_name", "Bob", "visits", 2));
+
+    var payloads = app.bean(PayloadTest.Recipient.class).payloads;
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(payloads)
+                    .containsExactlyInAnyOrder(
+                        new PayloadTest.Person("Ann", 1), new PayloadTest.Person("Bob", 2)));
   }
 
   /** Format 1 left a row so when it could not store the end of its run. */
