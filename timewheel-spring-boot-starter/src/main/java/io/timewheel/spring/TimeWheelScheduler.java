@@ -48,7 +48,10 @@ import org.springframework.util.StringValueResolver;
  * a wake-up with others. Cancelled tasks are always removed at once, and new ones are refused at
  * {@linkplain #setMaxPending a limit}.
  */
-@SuppressWarnings("serial") // Serializable through Spring's thread factory, but never serialised.
+@SuppressWarnings({
+  "serial", // Serializable through Spring's thread factory, but never serialised.
+  "this-escape" // The parts that are given the scheduler only use it later.
+})
 public class TimeWheelScheduler extends ThreadPoolTaskScheduler
     implements EmbeddedValueResolverAware {
   private final WheelTimer.Builder builder = WheelTimer.builder();
