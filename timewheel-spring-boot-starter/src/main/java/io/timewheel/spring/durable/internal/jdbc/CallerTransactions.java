@@ -5,7 +5,10 @@ import static java.util.Objects.requireNonNull;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.Map;
 import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
@@ -41,6 +44,10 @@ final class CallerTransactions {
   private final JdbcTransactionProbe probe;
   private final TransactionWatch watch;
 
+  /** By the holder of the connection that the first write bound to a JTA transaction. */
+  private final Map<ConnectionHolder, JoinedWrites> jtaWrites =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
   CallerTransactions(Database database, TransactionWatch watch) {
     this.watch = watch;
     this.database = database;
@@ -49,7 +56,7 @@ final class CallerTransactions {
   }
 
   <T> T read(Function<Sql, T> work) {
-    if (boundHolder() != null) {
+    if (boundHolder() != null || watch.currentJta() != null) {
       return onBoundConnection(connection -> work.apply(joinedSql(connection)));
     }
     try (OwnConnection own = database.connect()) {
@@ -59,6 +66,15 @@ final class CallerTransactions {
   }
 
   <T> T write(Function<Sql, T> work, Runnable afterCommit) {
+    JtaTransactions jta = jtaInCharge();
+    if (jta != null) {
+      jta.checkCanCommit();
+      return onBoundConnection(
+          connection ->
+              isEnlisted(connection)
+                  ? joinJta(jta, connection, work, afterCommit)
+                  : commitOnBound(connection, work, afterCommit));
+    }
     ConnectionHolder holder = boundHolder();
     boolean inTransaction = TransactionSynchronizationManager.isActualTransactionActive();
     // Spring ends synchronization, but not the transaction's other traces, before its last
@@ -96,11 +112,20 @@ final class CallerTransactions {
 
   /** Commits whatever becomes of the caller's transaction. */
   <T> T writeApart(Function<Sql, T> work, Runnable afterCommit) {
-    return commit(database.connect(), work, afterCommit);
+    Supplier<T> apart = () -> commit(database.connect(), work, afterCommit);
+    JtaTransactions jta = watch.currentJta();
+    return jta == null ? apart.get() : jta.whileSuspended(apart);
   }
 
   /** For manual time. Unlike a write, it also joins a transaction that is marked for rollback. */
   <T> T joinOrCommit(Function<Sql, T> work) {
+    if (jtaInCharge() != null) {
+      return onBoundConnection(
+          connection ->
+              isEnlisted(connection)
+                  ? work.apply(joinedSql(connection))
+                  : commitOnBound(connection, work, () -> {}));
+    }
     ConnectionHolder holder = boundHolder();
     return holder != null && isOwnedByTransaction(holder)
         ? onBoundConnection(connection -> work.apply(joinedSql(connection)))
@@ -113,6 +138,46 @@ final class CallerTransactions {
         !holder.isRollbackOnly(),
         "The current transaction is marked for rollback, so nothing would commit this change");
     T result = onBoundConnection(connection -> work.apply(joinedSql(connection)));
+    writes.add(database, afterCommit);
+    return result;
+  }
+
+  /** Null if there is no JTA transaction, or a JDBC or JPA one has the timers' connection. */
+  private @Nullable JtaTransactions jtaInCharge() {
+    JtaTransactions jta = watch.currentJta();
+    if (jta == null) {
+      return null;
+    }
+    ConnectionHolder holder = boundHolder();
+    return holder != null && isOwnedByTransaction(holder) ? null : jta;
+  }
+
+  /**
+   * Whether a connection takes part in the thread's JTA transaction. The only sign that JDBC gives
+   * is that it has stopped auto-committing, and some pools enlist it only at its first statement.
+   */
+  private boolean isEnlisted(Connection connection) throws SQLException {
+    connection.createStatement().close();
+    if (connection.getAutoCommit()) {
+      return false;
+    }
+    Assert.state(
+        database.autoCommits(),
+        "Durable timers cannot tell whether the current JTA transaction would commit this change. Their DataSource must auto-commit outside transactions");
+    return true;
+  }
+
+  private <T> T joinJta(
+      JtaTransactions jta, Connection enlisted, Function<Sql, T> work, Runnable afterCommit) {
+    ConnectionHolder holder = boundHolder();
+    Assert.state(
+        holder != null && TransactionSynchronizationManager.isSynchronizationActive(),
+        "Durable timers need Spring's transaction synchronization in a JTA transaction. Make the call in a @Transactional method");
+    T result = work.apply(joinedSql(jta.withoutSavepoints(enlisted)));
+    jta.checkCanCommit(); // It may have timed out meanwhile.
+    JoinedWrites writes =
+        jtaWrites.computeIfAbsent(holder, first -> JoinedWrites.ofJtaTransaction());
+    TransactionSynchronizationManager.registerSynchronization(writes); // A repeat is ignored.
     writes.add(database, afterCommit);
     return result;
   }

@@ -1,5 +1,6 @@
 package io.timewheel.spring.durable.internal.jdbc;
 
+import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -17,7 +18,22 @@ final class JoinedWrites implements TransactionSynchronization, PriorityOrdered 
   /** Null until a write has joined. */
   private @Nullable Database database;
 
+  private final boolean connectionOutlivesCommit;
   private boolean over;
+
+  /** For a JDBC or JPA transaction. */
+  JoinedWrites() {
+    this(/* connectionOutlivesCommit= */ true);
+  }
+
+  private JoinedWrites(boolean connectionOutlivesCommit) {
+    this.connectionOutlivesCommit = connectionOutlivesCommit;
+  }
+
+  /** A pool may close the connection of a JTA transaction as it commits. */
+  static JoinedWrites ofJtaTransaction() {
+    return new JoinedWrites(/* connectionOutlivesCommit= */ false);
+  }
 
   void add(Database written, Runnable step) {
     database = written;
@@ -37,13 +53,13 @@ final class JoinedWrites implements TransactionSynchronization, PriorityOrdered 
 
   @Override
   public void beforeCommit(boolean readOnly) {
-    ifWritesLate(Dialect::beforeCommit);
+    ifWritesLate(Dialect::beforeCommit, /* onBoundConnection= */ true);
   }
 
   @Override
   public void afterCommit() {
     over = true;
-    ifWritesLate(Dialect::afterCommit);
+    ifWritesLate(Dialect::afterCommit, /* onBoundConnection= */ connectionOutlivesCommit);
     afterCommit.forEach(Runnable::run);
   }
 
@@ -53,7 +69,7 @@ final class JoinedWrites implements TransactionSynchronization, PriorityOrdered 
     afterCommit.clear();
   }
 
-  private void ifWritesLate(BiConsumer<Dialect, Sql> step) {
+  private void ifWritesLate(BiConsumer<Dialect, Sql> step, boolean onBoundConnection) {
     Database written = database;
     if (written != null && written.dialect().writesLate()) {
       ConnectionCallback<Boolean> work =
@@ -61,7 +77,17 @@ final class JoinedWrites implements TransactionSynchronization, PriorityOrdered 
             step.accept(written.dialect(), new Sql(connection, written.dialect(), statement -> {}));
             return true;
           };
-      new JdbcTemplate(written.dataSource()).execute(work);
+      if (onBoundConnection) {
+        new JdbcTemplate(written.dataSource()).execute(work);
+      } else {
+        Sql.translating(
+            "after the commit",
+            () -> {
+              try (Connection another = written.dataSource().getConnection()) {
+                return work.doInConnection(another);
+              }
+            });
+      }
     }
   }
 }

@@ -13,6 +13,7 @@ import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.jta.JtaTransactionManager;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
@@ -22,6 +23,8 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * bound to the thread, and Spring offers no way to ask whether it is over. Nor does being in such a
  * callback tell: it may be another manager's, inside a transaction that is still open. So this
  * listens to every transaction manager bean, and notes which transaction bound the connection.
+ *
+ * <p>A JTA manager binds no connection, but can be asked about its transaction, so it is only kept.
  */
 public final class TransactionWatch implements BeanPostProcessor, TransactionExecutionListener {
   /** By the holder of the transaction's connection. */
@@ -30,6 +33,7 @@ public final class TransactionWatch implements BeanPostProcessor, TransactionExe
 
   private static final ThreadLocal<@Nullable Object> HOLDER_BEFORE_BEGIN = new ThreadLocal<>();
   private volatile @Nullable DataSource dataSource;
+  private volatile @Nullable JtaTransactions jta;
 
   /** It watches nothing until a store gives it a data source. */
   public TransactionWatch() {}
@@ -43,9 +47,17 @@ public final class TransactionWatch implements BeanPostProcessor, TransactionExe
     return transactions.get(holder);
   }
 
+  /** Null unless the application has a JTA manager, and the thread is in a transaction of it. */
+  @Nullable JtaTransactions currentJta() {
+    JtaTransactions known = jta;
+    return known != null && known.isPresent() ? known : null;
+  }
+
   @Override
   public Object postProcessAfterInitialization(Object bean, String beanName) {
-    if (bean instanceof PlatformTransactionManager
+    if (bean instanceof JtaTransactionManager manager) {
+      jta = new JtaTransactions(manager);
+    } else if (bean instanceof PlatformTransactionManager
         && bean instanceof ConfigurableTransactionManager manager) {
       Set<TransactionExecutionListener> listeners =
           new LinkedHashSet<>(manager.getTransactionExecutionListeners());
