@@ -73,7 +73,7 @@ public class DatabaseTimers
     time.beforeEachAdvance(
         () -> {
           if (deliverer instanceof ManualWorker worker) {
-            worker.look();
+            worker.beforeAdvance();
           }
         });
   }
@@ -147,7 +147,11 @@ public class DatabaseTimers
   @Override
   public boolean cancel(String name, String key) {
     TimerId id = TimerId.of(name, key);
-    return store.cancel(id, () -> withdraw(id));
+    boolean removed = store.cancel(id, () -> withdraw(id));
+    if (deliverer instanceof ManualWorker worker) {
+      worker.cancelled(id);
+    }
+    return removed;
   }
 
   @Override

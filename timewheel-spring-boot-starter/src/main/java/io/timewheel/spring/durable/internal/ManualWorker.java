@@ -29,6 +29,7 @@ final class ManualWorker implements Deliverer {
   private final WheelScheduledExecutor wheel;
   private final KeyedTimers<String> steps;
   private final Delivery delivery;
+  private final ManualSchedules schedules;
 
   ManualWorker(
       ManualTime time,
@@ -43,10 +44,20 @@ final class ManualWorker implements Deliverer {
     this.handlers = handlers;
     this.application = application;
     this.clock = timing.clock();
+    this.schedules = new ManualSchedules(store, handlers, clock);
     this.wheel = WheelTimer.builder().name("timewheel-durable").timeSource(time).buildExecutor();
     this.steps = wheel.keyed("steps", unused -> step());
     this.delivery =
         new Delivery(handlers, application, settings::policyOf, timing, wheel, () -> false);
+  }
+
+  void beforeAdvance() {
+    schedules.beforeAdvance();
+    look();
+  }
+
+  void cancelled(TimerId id) {
+    schedules.cancelled(id);
   }
 
   /** Reads the table at the next step of manual time. */
@@ -74,7 +85,7 @@ final class ManualWorker implements Deliverer {
       Instant now = clock.instant();
       if (head.at().isAfter(now)) {
         steps.schedule(NEXT, Duration.between(now, head.at()));
-        return;
+        break;
       }
       List<Claim> claims =
           store.onCallersThread(queues -> queues.claim(instance, head.queue(), now, 1));
@@ -84,6 +95,7 @@ final class ManualWorker implements Deliverer {
         return;
       }
     }
+    schedules.caughtUp();
   }
 
   private void deliver(Run run) {
