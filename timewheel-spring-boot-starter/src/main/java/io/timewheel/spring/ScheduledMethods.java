@@ -18,6 +18,7 @@ import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
+import org.springframework.scheduling.support.DelegatingErrorHandlingRunnable;
 import org.springframework.scheduling.support.ScheduledMethodRunnable;
 import org.springframework.scheduling.support.ScheduledTaskObservationContext;
 import org.springframework.util.ClassUtils;
@@ -39,6 +40,9 @@ final class ScheduledMethods implements RuntimeHintsRegistrar {
   private static final @Nullable Field TRACKED_TASK = fieldOf(TRACKING, Runnable.class);
   private static final @Nullable Class<?> TRACKING_CLASS =
       TRACKED_TASK == null ? null : TRACKED_TASK.getDeclaringClass();
+
+  private static final @Nullable Field HANDLED_TASK =
+      fieldOf(DelegatingErrorHandlingRunnable.class.getName(), Runnable.class);
 
   /** Without this library, the fields of the reactive wrapper cannot even be listed. */
   private static final boolean HAS_REACTIVE_STREAMS =
@@ -74,7 +78,16 @@ final class ScheduledMethods implements RuntimeHintsRegistrar {
     if (task instanceof SeriesTasks.Wrapped wrapped) {
       return unwrap(wrapped.original());
     }
+    if (HANDLED_TASK != null && task.getClass() == DelegatingErrorHandlingRunnable.class) {
+      return unwrap(read(HANDLED_TASK, task));
+    }
     return task.getClass() == TRACKING_CLASS ? unwrap(read(TRACKED_TASK, task)) : task;
+  }
+
+  /** Spring's wrapper alone, which saves an object, if the task's name can be found through it. */
+  @SuppressWarnings("ReferenceEquality")
+  static Runnable leanest(SeriesTasks.Wrapped task) {
+    return unwrap(task.wrapper()) == unwrap(task) ? task.wrapper() : task;
   }
 
   /** Whether this is one of Spring's own tasks, whose {@code toString()} is the method's name. */
@@ -85,7 +98,7 @@ final class ScheduledMethods implements RuntimeHintsRegistrar {
 
   @Override
   public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
-    Stream.of(TRACKED_TASK, REACTIVE_CONTEXT, REACTIVE_SUBSCRIPTIONS)
+    Stream.of(TRACKED_TASK, HANDLED_TASK, REACTIVE_CONTEXT, REACTIVE_SUBSCRIPTIONS)
         .filter(Objects::nonNull)
         .forEach(hints.reflection()::registerField);
   }

@@ -29,7 +29,10 @@ final class SeriesStarter {
     }
     Clock clock = host.wallClock();
     return views.series.schedule(
-        wrapped, timetables.of(trigger, clock), clock, TriggerCadence.followsClock(trigger));
+        ScheduledMethods.leanest(wrapped),
+        timetables.of(trigger, clock),
+        clock,
+        TriggerCadence.followsClock(trigger));
   }
 
   /** A method with nothing but an initial delay is a job too, with a series of one run. */

@@ -254,9 +254,9 @@ class JobTest {
   @Test
   void theSameCronInAnotherZoneIsAnotherSchedule() {
     Job job = scheduler.job("report", note, new CronTrigger("0 0 9 * * *", ZoneOffset.UTC));
-    Instant inUtc = job.status().nextRun();
+
     scheduler.job("report", note, new CronTrigger("0 0 9 * * *", ZoneOffset.ofHours(-5)));
-    assertThat(job.status().nextRun()).isEqualTo(inUtc.plus(Duration.ofHours(5)));
+    assertThat(job.status().nextRun()).isEqualTo("2027-01-01T14:00:00Z");
   }
 
   @Test
