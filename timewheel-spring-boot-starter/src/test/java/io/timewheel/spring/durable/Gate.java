@@ -9,12 +9,18 @@ import java.util.concurrent.CountDownLatch;
 /** Handles "job", and holds every run until it is opened. */
 class Gate {
   final List<String> started = new CopyOnWriteArrayList<>();
+  final List<String> interrupted = new CopyOnWriteArrayList<>();
   private final CountDownLatch opened = new CountDownLatch(1);
 
   @DurableHandler("job")
   void handle(String key) throws InterruptedException {
     started.add(key);
-    opened.await();
+    try {
+      opened.await();
+    } catch (InterruptedException e) {
+      interrupted.add(key);
+      throw e;
+    }
   }
 
   void awaitStarted(String... keys) {

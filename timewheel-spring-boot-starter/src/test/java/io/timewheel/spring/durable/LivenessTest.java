@@ -1,20 +1,13 @@
 package io.timewheel.spring.durable;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.zaxxer.hikari.HikariDataSource;
-import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.SQLTransientException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
-import javax.sql.DataSource;
-import org.springframework.jdbc.support.JdbcUtils;
 
 /** A timer runs on one instance at a time, and is taken over only from one that has gone silent. */
 class LivenessTest extends OnDatabases {
@@ -24,32 +17,6 @@ class LivenessTest extends OnDatabases {
     Stream.of(keys).forEach(key -> app.timers().schedule("job", key, Instant.EPOCH, null));
     app.bean(Gate.class).awaitStarted(keys);
     return app;
-  }
-
-  @OnEveryDatabaseAtOnce
-  void aPoolWithNothingFreeDoesNotSilenceAnInstance(TestDatabase database) throws Exception {
-    App busy = start(database, Gate.class, "spring.datasource.hikari.connection-timeout=1000");
-    Stream.of("a", "b").forEach(key -> busy.timers().schedule("job", key, Instant.EPOCH, null));
-    busy.bean(Gate.class).awaitStarted("a", "b");
-    App idle = start(database, Gate.class);
-    HikariDataSource pool = busy.bean(DataSource.class).unwrap(HikariDataSource.class);
-
-    List<Connection> taken = new ArrayList<>();
-    try {
-      eventually()
-          .ignoreExceptions()
-          .until(
-              () ->
-                  taken.add(pool.getConnection()) && taken.size() == pool.getMaximumPoolSize() - 1);
-      assertThatThrownBy(pool::getConnection).isInstanceOf(SQLTransientException.class);
-      idle.awaitChanceToTakeOver();
-      busy.bean(Gate.class).open();
-      idle.awaitCounts(0, 0, 0);
-    } finally {
-      taken.forEach(JdbcUtils::closeConnection);
-    }
-    assertThat(idle.bean(Gate.class).started).isEmpty();
-    eventually().until(() -> pool.getHikariPoolMXBean().getActiveConnections() == 0);
   }
 
   @OnEveryDatabaseAtOnce

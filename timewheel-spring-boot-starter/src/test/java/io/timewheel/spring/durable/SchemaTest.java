@@ -107,7 +107,7 @@ class SchemaTest extends OnDatabases {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"MARIADB", "MYSQL_DRIVER"})
+  @EnumSource(names = {"MARIADB", "MARIADB_WITH_MYSQL_DRIVER", "MYSQL"})
   void aServerThatCannotSkipLockedRowsStopsStartUp(TestDatabase database) {
     url(database);
     assertThatThrownBy(() -> start(database, OldServer.class))

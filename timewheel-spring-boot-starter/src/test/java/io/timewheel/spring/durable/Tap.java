@@ -1,16 +1,18 @@
 package io.timewheel.spring.durable;
 
+import com.zaxxer.hikari.HikariDataSource;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicReference;
 import javax.sql.DataSource;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanPostProcessor;
-import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.jdbc.datasource.AbstractDataSource;
 
 /**
  * Stands between an application and its pool. It sees each statement, and can make it fail or hang.
@@ -23,6 +25,11 @@ public class Tap implements BeanPostProcessor {
 
   private final Queue<String> statements = new ConcurrentLinkedQueue<>();
   private volatile Listener listener = statement -> {};
+  private final AtomicReference<Breakage> breakage = new AtomicReference<>();
+  private volatile DataSource pool;
+  private volatile boolean poolHidden;
+
+  private record Breakage(String prefix, Runnable afterwards) {}
 
   public void listen(Listener listener) {
     this.listener = listener;
@@ -49,6 +56,20 @@ public class Tap implements BeanPostProcessor {
         });
   }
 
+  /** Ends the connection that next prepares such a statement, as a server or a firewall might. */
+  void breakNextConnectionOf(String prefix, Runnable afterwards) {
+    breakage.set(new Breakage(prefix, afterwards));
+  }
+
+  HikariDataSource pool() {
+    return (HikariDataSource) pool;
+  }
+
+  /** From now on it passes for a pool of an unknown make. */
+  void hidePool() {
+    poolHidden = true;
+  }
+
   void mend() {
     listen(statement -> {});
   }
@@ -64,14 +85,42 @@ public class Tap implements BeanPostProcessor {
 
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
-    return !(bean instanceof DataSource pool)
-        ? bean
-        : new DelegatingDataSource(pool) {
-          @Override
-          public Connection getConnection() throws SQLException {
-            return tapped(Connection.class, super.getConnection());
-          }
-        };
+    if (!(bean instanceof DataSource target)) {
+      return bean;
+    }
+    pool = target;
+    return new AbstractDataSource() {
+      @Override
+      public Connection getConnection() throws SQLException {
+        return tapped(Connection.class, target.getConnection());
+      }
+
+      @Override
+      public Connection getConnection(String user, String password) throws SQLException {
+        return target.getConnection(user, password);
+      }
+
+      @Override
+      public <T> T unwrap(Class<T> type) throws SQLException {
+        return target.unwrap(type);
+      }
+
+      @Override
+      public boolean isWrapperFor(Class<?> type) throws SQLException {
+        return !poolHidden && target.isWrapperFor(type);
+      }
+    };
+  }
+
+  private void breakIfAsked(Connection connection, String statement) throws SQLException {
+    Breakage asked = breakage.get();
+    if (asked != null
+        && statement.startsWith(asked.prefix())
+        && breakage.compareAndSet(asked, null)) {
+      connection.unwrap(Connection.class).close();
+      pool().evictConnection(connection);
+      asked.afterwards().run();
+    }
   }
 
   private <T> T tapped(Class<T> type, T target) {
@@ -85,6 +134,9 @@ public class Tap implements BeanPostProcessor {
                   && arguments != null) {
                 statements.add((String) arguments[0]);
                 listener.on((String) arguments[0]);
+                if (target instanceof Connection connection) {
+                  breakIfAsked(connection, (String) arguments[0]);
+                }
               }
               Object result = AopUtils.invokeJoinpointUsingReflection(target, method, arguments);
               if (name.equals("commit")) {

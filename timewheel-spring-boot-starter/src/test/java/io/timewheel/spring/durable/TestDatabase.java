@@ -13,8 +13,8 @@ enum TestDatabase {
   POSTGRESQL(Databases.POSTGRES, "POSTGRES_RESTART"),
   MARIADB("MARIADB_URL", "MARIADB_RESTART"),
 
-  /** MySQL's driver, on whichever of the two servers its URL leads to. */
-  MYSQL_DRIVER("MYSQL_URL", "MARIADB_RESTART");
+  MARIADB_WITH_MYSQL_DRIVER("MARIADB_MYSQL_DRIVER_URL", "MARIADB_RESTART"),
+  MYSQL("MYSQL_URL", "MYSQL_RESTART");
 
   private final String urlVariable;
   private final String restartVariable;
@@ -42,6 +42,10 @@ enum TestDatabase {
     return this == POSTGRESQL
         ? url + "&currentSchema=" + schema
         : url.replace("/?", "/" + schema + "?");
+  }
+
+  boolean isMariaDb() {
+    return this == MARIADB || this == MARIADB_WITH_MYSQL_DRIVER;
   }
 
   /** A shell command that crashes and restarts the server, or null. */

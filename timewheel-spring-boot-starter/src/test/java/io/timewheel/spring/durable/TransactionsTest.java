@@ -3,7 +3,6 @@ package io.timewheel.spring.durable;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.sql.Connection;
 import java.time.Instant;
@@ -19,7 +18,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.springframework.context.annotation.Bean;
-import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
@@ -390,32 +388,5 @@ class TransactionsTest extends OnDatabases {
     assertThat(app.timers().list("job", DurableTimer.State.WAITING, null, 9))
         .map(DurableTimer::key)
         .containsExactly("joined");
-  }
-
-  @OnEveryDatabase
-  void aChangeSinceASnapshotIsAFailureThatCallersCanRetry(TestDatabase database) {
-    boolean mariadb = database == TestDatabase.MARIADB || database == TestDatabase.MYSQL_DRIVER;
-    App app =
-        start(
-            database,
-            NoHandlers.class,
-            "spring.datasource.url="
-                + url(database)
-                + (mariadb ? "&sessionVariables=innodb_snapshot_isolation=ON" : ""));
-    DurableTimers timers = app.timers();
-    timers.schedule("job", "key", FAR);
-    assertThatThrownBy(
-            () ->
-                app.transaction(Isolation.REPEATABLE_READ)
-                    .executeWithoutResult(
-                        status -> {
-                          assertThat(timers.find("job", "key")).isPresent();
-                          CompletableFuture.runAsync(
-                                  () -> timers.schedule("job", "key", Instant.EPOCH))
-                              .join();
-                          timers.cancel("job", "key");
-                        }))
-        .isInstanceOf(ConcurrencyFailureException.class);
-    assertThat(timers.cancel("job", "key")).isTrue();
   }
 }

@@ -33,6 +33,12 @@ public interface ClaimStore extends AutoCloseable {
   /** Goes back to borrowing a connection for each call. */
   void returnConnection();
 
+  /**
+   * Whether calls fail for want of a free connection. Unlike an outage, that does not keep other
+   * instances from taking this one for dead.
+   */
+  boolean isShutOut();
+
   @Override
   void close();
 

@@ -61,9 +61,9 @@ final class Delivery {
         outcome =
             failure == null
                 ? new Outcome.Done(timing.clock().instant())
-                : afterFailure(claim, failure);
+                : afterFailure(run, failure);
       } finally {
-        observed.end(tag(outcome, claim), failure);
+        observed.end(tag(outcome, run), failure);
       }
       outcome = withDeclaredSchedule(claim, outcome);
     } finally {
@@ -106,7 +106,7 @@ final class Delivery {
     Future<?> timeout = null;
     Throwable failure = null;
     if (!run.enterHandler()) {
-      return new CancellationException("The shutdown came before the handler was called");
+      return new CancellationException("The run was given up before the handler was called");
     }
     try {
       if (limit != null) {
@@ -126,19 +126,28 @@ final class Delivery {
       return failure;
     }
     return new TimeoutException(
-            interruption == Run.Interruption.TIMEOUT
-                ? "The handler was interrupted at its timeout of "
-                    + requireNonNull(limit).toMillis()
-                    + " ms"
-                : "The handler was interrupted by the shutdown")
+            switch (interruption) {
+              case TIMEOUT ->
+                  "The handler was interrupted at its timeout of "
+                      + requireNonNull(limit).toMillis()
+                      + " ms";
+              case SHUTDOWN -> "The handler was interrupted by the shutdown";
+              case SILENCE ->
+                  "The handler was interrupted, because the pool had no connection for a heartbeat";
+            })
         .initCause(failure);
   }
 
-  private Outcome afterFailure(Claim claim, Throwable failure) {
+  private Outcome afterFailure(Run run, Throwable failure) {
+    Claim claim = run.claim;
     String timer = "Durable timer " + claim.id();
     boolean asked = failure instanceof ParkTimerException || failure instanceof RetryTimerException;
     if (stopping.getAsBoolean() && !asked) {
       logger.info(timer + " failed during shutdown and will run again", failure);
+      return new Outcome.GivenBack();
+    }
+    if (run.isSilenced() && !asked) {
+      logger.warn(timer + " was cut short and will run again", failure);
       return new Outcome.GivenBack();
     }
     Policy policy = policies.apply(claim.id().name());
@@ -180,7 +189,7 @@ final class Delivery {
     }
   }
 
-  private static String tag(Outcome outcome, Claim claim) {
+  private static String tag(Outcome outcome, Run run) {
     if (outcome instanceof Outcome.Done) {
       return "success";
     }
@@ -188,9 +197,9 @@ final class Delivery {
       return "retry";
     }
     if (outcome instanceof Outcome.GivenBack) {
-      return "shutdown";
+      return run.isSilenced() ? "silenced" : "shutdown";
     }
-    return outcome instanceof Outcome.Exhausted && claim.state().recurrence() != null
+    return outcome instanceof Outcome.Exhausted && run.claim.state().recurrence() != null
         ? "exhausted"
         : "parked";
   }

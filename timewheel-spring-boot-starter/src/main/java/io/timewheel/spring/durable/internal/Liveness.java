@@ -24,9 +24,13 @@ final class Liveness {
   /** By default looks are 3 s apart, so the first and the last of these are 15 s apart. */
   private static final int EQUAL_LOOKS_FOR_DEAD = 6;
 
+  /** Two heartbeats short of the time after which others take over. */
+  private static final int MISSED_BEATS_TO_GIVE_UP = 5;
+
   private final ClaimStore store;
   private final Instance instance;
   private final Dispatcher dispatcher;
+  private final long giveUpNanos;
   private final Consumer<Settlement> onSettled;
   private final Outage beating =
       new Outage("write the heartbeat that keeps other instances from this one's durable timers");
@@ -35,17 +39,28 @@ final class Liveness {
   /** In how many looks in a row each thing was seen. Only {@link #watch} uses it. */
   private Map<Sighting, Integer> timesSeen = Map.of();
 
+  /** When this instance last stored a heartbeat, or owed none. Only {@link #beat} uses it. */
+  private long heardAtNanos = System.nanoTime();
+
   Liveness(
-      ClaimStore store, Instance instance, Dispatcher dispatcher, Consumer<Settlement> onSettled) {
+      ClaimStore store,
+      Instance instance,
+      Dispatcher dispatcher,
+      Timing timing,
+      Consumer<Settlement> onSettled) {
     this.store = store;
     this.instance = instance;
     this.dispatcher = dispatcher;
+    this.giveUpNanos = timing.heartbeat().toNanos() * MISSED_BEATS_TO_GIVE_UP;
     this.onSettled = onSettled;
   }
 
   void beat() {
-    if (instance.owesHeartbeat()) {
-      beating.attempt(() -> store.beat(instance.id, instance.beats.incrementAndGet()));
+    if (!instance.owesHeartbeat()
+        || beating.attempt(() -> store.beat(instance.id, instance.beats.incrementAndGet()))) {
+      heardAtNanos = System.nanoTime();
+    } else if (store.isShutOut() && System.nanoTime() - heardAtNanos >= giveUpNanos) {
+      instance.runs.values().forEach(run -> run.interrupt(Run.Interruption.SILENCE));
     }
   }
 

@@ -9,7 +9,9 @@ import org.jspecify.annotations.Nullable;
 final class Run {
   enum Interruption {
     TIMEOUT,
-    SHUTDOWN
+    SHUTDOWN,
+    /** The instance cannot write heartbeats, and another is about to take over. */
+    SILENCE
   }
 
   final Claim claim;
@@ -67,6 +69,10 @@ final class Run {
     if (thread != null) {
       thread.interrupt();
     }
+  }
+
+  synchronized boolean isSilenced() {
+    return interruption == Interruption.SILENCE;
   }
 
   void finish(Outcome outcome) {

@@ -94,7 +94,7 @@ final class Worker implements Deliverer {
     logger.info("Running durable timers as instance " + instance.id);
     engine =
         engines.start(this::nextWork, settings.threads(), timing.look(), application.threads());
-    Liveness liveness = new Liveness(store, instance, dispatcher, this::settled);
+    Liveness liveness = new Liveness(store, instance, dispatcher, timing, this::settled);
     repeat(
         timing.look(),
         () -> {

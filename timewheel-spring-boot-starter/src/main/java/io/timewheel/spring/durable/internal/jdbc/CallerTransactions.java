@@ -2,6 +2,7 @@ package io.timewheel.spring.durable.internal.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
+import io.timewheel.spring.durable.internal.TimerId;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -9,6 +10,7 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
@@ -34,7 +36,7 @@ final class CallerTransactions {
   private static final Set<String> DEADLOCK_STATES = Set.of("40001", "40P01");
 
   /** Counting a large table is slow, but must not wait for ever on a connection that is gone. */
-  private static final Duration MAX_READ_SILENCE = Duration.ofMinutes(1);
+  static final Duration MAX_READ_SILENCE = Duration.ofMinutes(1);
 
   private static final Set<String> COMPLETION_CALLBACKS =
       Set.of("invokeAfterCommit", "invokeAfterCompletion");
@@ -43,13 +45,15 @@ final class CallerTransactions {
   private final DataSource dataSource;
   private final JdbcTransactionProbe probe;
   private final TransactionWatch watch;
+  private final Consumer<TimerId> onJoinedWrite;
 
   /** By the holder of the connection that the first write bound to a JTA transaction. */
   private final Map<ConnectionHolder, JoinedWrites> jtaWrites =
       Collections.synchronizedMap(new WeakHashMap<>());
 
-  CallerTransactions(Database database, TransactionWatch watch) {
+  CallerTransactions(Database database, TransactionWatch watch, Consumer<TimerId> onJoinedWrite) {
     this.watch = watch;
+    this.onJoinedWrite = onJoinedWrite;
     this.database = database;
     this.dataSource = database.dataSource();
     this.probe = new JdbcTransactionProbe(dataSource);
@@ -112,9 +116,7 @@ final class CallerTransactions {
 
   /** Commits whatever becomes of the caller's transaction. */
   <T> T writeApart(Function<Sql, T> work, Runnable afterCommit) {
-    Supplier<T> apart = () -> commit(database.connect(), work, afterCommit);
-    JtaTransactions jta = watch.currentJta();
-    return jta == null ? apart.get() : jta.whileSuspended(apart);
+    return watch.outsideJta(() -> commit(database.connect(), work, afterCommit));
   }
 
   /** For manual time. Unlike a write, it also joins a transaction that is marked for rollback. */
@@ -271,7 +273,8 @@ final class CallerTransactions {
     return new Sql(
         connection,
         database.dialect(),
-        statement -> DataSourceUtils.applyTransactionTimeout(statement, dataSource));
+        statement -> DataSourceUtils.applyTransactionTimeout(statement, dataSource),
+        onJoinedWrite);
   }
 
   /** Reads the JDBC manager's mark, which only such a manager can see. It starts no transaction. */

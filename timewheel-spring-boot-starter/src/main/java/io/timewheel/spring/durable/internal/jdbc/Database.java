@@ -3,22 +3,29 @@ package io.timewheel.spring.durable.internal.jdbc;
 import java.sql.Connection;
 import java.sql.SQLException;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.CannotGetJdbcConnectionException;
 import org.springframework.jdbc.support.JdbcUtils;
+import org.springframework.util.ClassUtils;
 
 /**
  * A supported database, and the state in which its pool hands out connections.
  *
  * @param isolation the pool's default. Asking each connection would cost a round trip
  */
-record Database(DataSource dataSource, Dialect dialect, boolean autoCommits, int isolation) {
+record Database(
+    DataSource dataSource, Dialect dialect, boolean autoCommits, int isolation, Place place) {
+  private static final boolean HAS_HIKARI =
+      ClassUtils.isPresent("com.zaxxer.hikari.HikariDataSource", Database.class.getClassLoader());
+
   static Database at(DataSource dataSource) {
     try (Connection connection = dataSource.getConnection()) {
       return new Database(
           dataSource,
           Dialect.of(connection),
           connection.getAutoCommit(),
-          connection.getTransactionIsolation());
+          connection.getTransactionIsolation(),
+          Place.of(connection));
     } catch (SQLException e) {
       throw new IllegalStateException("Cannot reach the database of the durable timers", e);
     }
@@ -31,5 +38,29 @@ record Database(DataSource dataSource, Dialect dialect, boolean autoCommits, int
     } catch (SQLException e) {
       throw new CannotGetJdbcConnectionException("No connection for the durable timers", e);
     }
+  }
+
+  /** Null if the pool is not full, or is of a make whose settings cannot be copied. */
+  @Nullable OwnConnection connectBesideFullPool() {
+    HikariBypass bypass = bypass();
+    try {
+      return bypass != null && bypass.isPoolFull() ? bypass.connect(this) : null;
+    } catch (SQLException e) {
+      throw new CannotGetJdbcConnectionException("No connection beside the full pool", e);
+    }
+  }
+
+  boolean poolMayBeFull() {
+    HikariBypass bypass = bypass();
+    return bypass == null || bypass.isPoolFull();
+  }
+
+  boolean hasPoolOfOne() {
+    HikariBypass bypass = bypass();
+    return bypass != null && bypass.poolSize() == 1;
+  }
+
+  private @Nullable HikariBypass bypass() {
+    return HAS_HIKARI ? HikariBypass.of(dataSource) : null;
   }
 }

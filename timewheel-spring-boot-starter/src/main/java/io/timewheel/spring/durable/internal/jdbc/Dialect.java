@@ -12,7 +12,9 @@ import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.dao.ConcurrencyFailureException;
 
 /** What sets one database apart. The defaults are standard SQL. */
 interface Dialect {
@@ -45,18 +47,41 @@ interface Dialect {
   /** Inserts a timer, or returns false if there is one. The transaction can go on either way. */
   boolean insertIfAbsent(Sql sql, Arming timer);
 
-  /** Locks a timer, and returns its latest state, or null if there is none. */
+  /**
+   * Locks a timer, and returns its latest state, or null if there is none.
+   *
+   * @throws ConcurrencyFailureException if it has been changed or added since the transaction's
+   *     snapshot
+   */
   default @Nullable TimerState lock(Sql sql, TimerId id) {
     List<TimerState> found =
         sql.query(
             Tables.SELECT_STATE + " from " + Tables.TIMERS + Tables.BY_ID + " for update",
             (row, index) -> Tables.state(row, this),
             id);
-    return found.isEmpty() ? null : found.get(0);
+    if (!found.isEmpty()) {
+      return found.get(0);
+    }
+    // No query finds a row that is newer than the snapshot, but an insert runs into it.
+    if (sql.isolation() >= Connection.TRANSACTION_REPEATABLE_READ) {
+      if (!insertIfAbsent(sql, Tables.standIn(id))) {
+        throw new ConcurrencyFailureException(
+            "A durable timer of "
+                + id.name()
+                + " has been added since this transaction first read");
+      }
+      sql.update("delete from " + Tables.TIMERS + Tables.BY_ID, id);
+    }
+    return null;
+  }
+
+  /** Whether a {@code SERIALIZABLE} transaction locks what it only reads. */
+  default boolean locksSerializableReads() {
+    return false;
   }
 
   /** Makes the parked timers of a name due, and returns their number. */
-  default int retryAll(Sql sql, String name, Instant dueAt) {
+  default int retryAll(Sql sql, Supplier<RangeReads> reads, String name, Instant dueAt) {
     return sql.update("update " + Tables.TIMERS + Tables.REVIVE + Tables.PARKED, dueAt, name);
   }
 

@@ -2,6 +2,7 @@ package io.timewheel.spring.durable.internal.jdbc;
 
 import io.timewheel.spring.durable.internal.ClaimStore;
 import io.timewheel.spring.durable.internal.Due;
+import io.timewheel.spring.durable.internal.OwnThreads;
 import io.timewheel.spring.durable.internal.Sighting;
 import io.timewheel.spring.durable.internal.TimerId;
 import java.time.Instant;
@@ -14,9 +15,9 @@ final class JdbcClaimStore implements ClaimStore {
   private final Dialect dialect;
   private final KeptConnection connection;
 
-  JdbcClaimStore(Database database) {
+  JdbcClaimStore(Database database, OwnThreads threads) {
     this.dialect = database.dialect();
-    this.connection = new KeptConnection(database);
+    this.connection = new KeptConnection(database, threads);
   }
 
   @Override
@@ -93,6 +94,11 @@ final class JdbcClaimStore implements ClaimStore {
   @Override
   public void returnConnection() {
     connection.stopKeeping();
+  }
+
+  @Override
+  public boolean isShutOut() {
+    return connection.isShutOut();
   }
 
   @Override

@@ -2,7 +2,6 @@ package io.timewheel.spring.durable.internal.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
-import io.timewheel.spring.durable.DurableScheduled;
 import io.timewheel.spring.durable.DurableTimer;
 import io.timewheel.spring.durable.DurableTimers;
 import io.timewheel.spring.durable.internal.Arming;
@@ -14,13 +13,10 @@ import io.timewheel.spring.durable.internal.TimerState;
 import io.timewheel.spring.durable.internal.TimerStore;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.function.Function;
 import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
@@ -28,7 +24,6 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.jdbc.EmbeddedDatabaseConnection;
 import org.springframework.boot.sql.init.DatabaseInitializationMode;
-import org.springframework.jdbc.core.RowMapper;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 
 /** The timers in the application's database. The first call that needs the tables opens them. */
@@ -50,7 +45,7 @@ public final class JdbcTimerStore implements TimerStore {
   private volatile @Nullable Opened opened;
   private volatile @Nullable H2Compaction compaction;
 
-  private record Opened(Database database, CallerTransactions transactions) {}
+  private record Opened(Database database, CallerTransactions transactions, CallerReads reads) {}
 
   /** Creates a store without using the database. */
   public JdbcTimerStore(
@@ -151,80 +146,25 @@ public final class JdbcTimerStore implements TimerStore {
   @Override
   public List<DurableTimer> list(
       String name, List<Status> statuses, @Nullable DurableTimer after, int limit) {
-    Dialect dialect = opened().database().dialect();
-    String ofOneStatus =
-        "("
-            + Tables.SELECT_STATE
-            + " from "
-            + dialect.timersByStatus()
-            + " where status = ? and name = ?"
-            + (after == null ? "" : " and " + dialect.afterTimeAndKey())
-            + dialect.queueOrder()
-            + ", timer_key limit "
-            + limit
-            + ")";
-    List<Object> arguments = new ArrayList<>();
-    for (Status status : statuses) {
-      arguments.addAll(List.of(Tables.text(status), name));
-      if (after != null) {
-        arguments.addAll(List.of(after.dueAt(), after.dueAt(), dialect.keyValue(after.key())));
-      }
-    }
-    String query =
-        "select * from ("
-            + String.join(" union all ", Collections.nCopies(statuses.size(), ofOneStatus))
-            + ") listed order by due_at, timer_key limit "
-            + limit;
-    RowMapper<DurableTimer> timer =
-        (row, index) ->
-            Tables.state(row, dialect).describe(new TimerId(name, dialect.readKey(row, 1)));
-    return transactions().read(sql -> sql.query(query, timer, arguments.toArray()));
+    return read(reads -> reads.list(name, statuses, after, limit));
   }
 
   @Override
   public int retryAll(String name, Instant dueAt, Runnable afterCommit) {
-    return transactions().write(sql -> sql.dialect.retryAll(sql, name, dueAt), afterCommit);
+    CallerReads reads = opened().reads();
+    return transactions()
+        .write(
+            sql -> sql.dialect.retryAll(sql, () -> reads.through(sql), name, dueAt), afterCommit);
   }
 
   @Override
   public List<String> parked(String name, int limit) {
-    return transactions()
-        .read(
-            sql ->
-                sql.query(
-                    "select timer_key from "
-                        + sql.dialect.timersByStatus()
-                        + Tables.PARKED
-                        + " order by timer_key limit ?",
-                    (row, index) -> sql.dialect.readKey(row, 1),
-                    name,
-                    limit));
+    return read(reads -> reads.parked(name, limit));
   }
 
   @Override
   public SortedMap<String, DurableTimers.Counts> counts(Instant now, Set<String> handled) {
-    List<String> names = List.copyOf(handled);
-    List<Object> arguments =
-        new ArrayList<>(List.of(now, opened().database().dialect().keyValue(DurableScheduled.KEY)));
-    arguments.addAll(names);
-    String query =
-        "select name, count(case when status <> 'parked' then 1 end),"
-            + " count(case when status in ('waiting', 'suspect') and due_at <= ? then 1 end),"
-            + " count(case when status = 'parked' then 1 end) from "
-            + Tables.TIMERS
-            + " where timer_key <> ? "
-            + (names.isEmpty() ? "" : " or name in " + Tables.parameters(names.size()))
-            + " group by name";
-    RowMapper<Map.Entry<String, DurableTimers.Counts>> named =
-        (row, index) ->
-            Map.entry(
-                row.getString(1),
-                new DurableTimers.Counts(row.getLong(2), row.getLong(3), row.getLong(4)));
-    SortedMap<String, DurableTimers.Counts> counts = new TreeMap<>();
-    transactions()
-        .read(sql -> sql.query(query, named, arguments.toArray()))
-        .forEach(entry -> counts.put(entry.getKey(), entry.getValue()));
-    return counts;
+    return read(reads -> reads.counts(now, handled));
   }
 
   @Override
@@ -234,7 +174,12 @@ public final class JdbcTimerStore implements TimerStore {
 
   @Override
   public ClaimStore openClaims() {
-    return new JdbcClaimStore(opened().database());
+    Database database = opened().database();
+    if (database.hasPoolOfOne()) {
+      logger.warn(
+          "The pool has one connection, which heartbeats keep while a durable handler runs, so nothing else can then use the database. Raise spring.datasource.hikari.maximum-pool-size");
+    }
+    return new JdbcClaimStore(database, threads);
   }
 
   @Override
@@ -258,6 +203,10 @@ public final class JdbcTimerStore implements TimerStore {
       }
     }
     return chunks;
+  }
+
+  private <T> T read(Function<RangeReads, T> work) {
+    return transactions().read(sql -> work.apply(opened().reads().through(sql)));
   }
 
   private CallerTransactions transactions() {
@@ -290,7 +239,8 @@ public final class JdbcTimerStore implements TimerStore {
     if (database.dialect() instanceof H2Dialect h2 && h2.writesLate()) {
       compaction = H2Compaction.start(database, h2, threads);
     }
-    opened = new Opened(database, new CallerTransactions(database, watch));
+    CallerReads reads = new CallerReads(database, watch);
+    opened = new Opened(database, new CallerTransactions(database, watch, reads::noteWrite), reads);
     return opened;
   }
 }

@@ -2,6 +2,7 @@ package io.timewheel.spring.durable.internal.jdbc;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.timewheel.spring.durable.internal.OwnThreads;
 import java.time.Duration;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
@@ -11,7 +12,7 @@ import org.springframework.util.Assert;
 /**
  * The one connection on which an instance claims, completes and writes its heartbeat, in turn.
  * While it is kept it does not go back to the pool, so however busy that is, the heartbeat gets
- * through.
+ * through. If it breaks meanwhile, it gets a {@link Replacement}.
  */
 final class KeptConnection implements AutoCloseable {
   /** Short enough to replace a dead connection before other instances take this one for dead. */
@@ -24,11 +25,17 @@ final class KeptConnection implements AutoCloseable {
   /** Fair, so that a heartbeat waits for no more than those already in line. */
   private final ReentrantLock lock = new ReentrantLock(/* fair= */ true);
 
+  private final Replacement replacement;
   private @Nullable OwnConnection connection;
+
+  /** Whether a connection has broken since keeping began. */
+  private boolean broken;
+
   private volatile boolean kept;
   private volatile boolean closed;
 
-  KeptConnection(Database database) {
+  KeptConnection(Database database, OwnThreads threads) {
+    this.replacement = new Replacement(database, threads);
     this.database = database;
   }
 
@@ -36,19 +43,27 @@ final class KeptConnection implements AutoCloseable {
     lock.lock();
     try {
       Assert.state(!closed, "Durable timers have stopped");
+      if (replacement.hasPooledConnection()) {
+        giveBack();
+      }
       if (connection == null) {
-        connection = database.connect();
+        connection = broken ? replacement.take() : database.connect();
         connection.failAfter(MAX_SILENCE);
       }
       return work.apply(connection);
     } catch (RuntimeException | Error failure) {
       if (connection != null && !connection.isSound()) {
+        broken = true;
         giveBack();
       }
       throw failure;
     } finally {
       unlock();
     }
+  }
+
+  boolean isShutOut() {
+    return replacement.isShutOut();
   }
 
   void keep() {
@@ -79,6 +94,8 @@ final class KeptConnection implements AutoCloseable {
   private void unlock() {
     try {
       if (!kept || closed) {
+        broken = false;
+        replacement.cancel();
         giveBack();
       }
     } finally {

@@ -12,6 +12,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.BadSqlGrammarException;
 
@@ -62,9 +63,7 @@ final class MySqlDialect implements Dialect {
   /** Makes sure that there is a row to lock. The stand-in is told by its empty payload. */
   @Override
   public @Nullable TimerState lock(Sql sql, TimerId id) {
-    sql.update(
-        Tables.INSERT + " on duplicate key update attempts = attempts",
-        new Arming(id, Instant.EPOCH, new byte[0], null));
+    sql.update(Tables.INSERT + " on duplicate key update attempts = attempts", Tables.standIn(id));
     List<TimerState> found =
         sql.query(
             Tables.SELECT_STATE
@@ -82,12 +81,16 @@ final class MySqlDialect implements Dialect {
   }
 
   @Override
-  public int retryAll(Sql sql, String name, Instant dueAt) {
+  public boolean locksSerializableReads() {
+    return true;
+  }
+
+  @Override
+  public int retryAll(Sql sql, Supplier<RangeReads> reads, String name, Instant dueAt) {
     List<TimerId> parked =
-        sql.query(
-            "select timer_key from " + timersByStatus() + Tables.PARKED,
-            (row, index) -> new TimerId(name, readKey(row, 1)),
-            name);
+        reads.get().parked(name, Integer.MAX_VALUE).stream()
+            .map(key -> new TimerId(name, key))
+            .toList();
     int revived = 0;
     for (Keys keys : Keys.of(parked)) {
       revived +=

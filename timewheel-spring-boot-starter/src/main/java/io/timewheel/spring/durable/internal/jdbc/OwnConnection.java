@@ -6,6 +6,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -84,6 +85,20 @@ final class OwnConnection implements AutoCloseable {
           } catch (SQLException | RuntimeException | Error failure) {
             rollBack(failure);
             throw failure;
+          }
+        });
+  }
+
+  /** Lets the reads see what other transactions have yet to commit. */
+  <T> T readingUncommitted(Supplier<T> reads) {
+    return Sql.translating(
+        "isolation level",
+        () -> {
+          jdbc.setTransactionIsolation(Connection.TRANSACTION_READ_UNCOMMITTED);
+          try {
+            return reads.get();
+          } finally {
+            jdbc.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
           }
         });
   }

@@ -13,6 +13,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
@@ -37,6 +38,7 @@ final class Sql {
   final Dialect dialect;
   private final Connection connection;
   private final SetUp setUp;
+  private final Consumer<TimerId> onWrite;
 
   /** Adjusts a statement before it runs. */
   interface SetUp {
@@ -49,6 +51,12 @@ final class Sql {
   }
 
   Sql(Connection connection, Dialect dialect, SetUp setUp) {
+    this(connection, dialect, setUp, id -> {});
+  }
+
+  /** {@code onWrite} is told of the timers among the arguments of each statement that writes. */
+  Sql(Connection connection, Dialect dialect, SetUp setUp, Consumer<TimerId> onWrite) {
+    this.onWrite = onWrite;
     this.connection = connection;
     this.dialect = dialect;
     this.setUp = setUp;
@@ -91,6 +99,16 @@ final class Sql {
         });
   }
 
+  /** The level of the connection's transaction. If it auto-commits, there is none. */
+  int isolation() {
+    return translating(
+        "isolation level",
+        () ->
+            connection.getAutoCommit()
+                ? Connection.TRANSACTION_NONE
+                : connection.getTransactionIsolation());
+  }
+
   void execute(String text) {
     translating(
         text,
@@ -107,7 +125,9 @@ final class Sql {
         () -> {
           try (PreparedStatement statement = connection.prepareStatement(text)) {
             prepare(statement, text, arguments);
-            return statement.executeUpdate();
+            int changed = statement.executeUpdate();
+            reportWrites(arguments);
+            return changed;
           }
         });
   }
@@ -121,6 +141,7 @@ final class Sql {
             for (@Nullable Object[] arguments : batch) {
               prepare(statement, text, arguments);
               statement.addBatch();
+              reportWrites(arguments);
             }
             return statement.executeBatch();
           }
@@ -148,6 +169,18 @@ final class Sql {
     for (Object argument : arguments) {
       for (Object value : values(argument)) {
         statement.setObject(index++, value);
+      }
+    }
+  }
+
+  private void reportWrites(@Nullable Object[] arguments) {
+    for (Object argument : arguments) {
+      if (argument instanceof Arming timer) {
+        onWrite.accept(timer.id());
+      } else if (argument instanceof TimerId id) {
+        onWrite.accept(id);
+      } else if (argument instanceof Keys keys) {
+        keys.keys().forEach(key -> onWrite.accept(new TimerId(keys.name(), key)));
       }
     }
   }

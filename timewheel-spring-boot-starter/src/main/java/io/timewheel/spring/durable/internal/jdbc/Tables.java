@@ -2,6 +2,7 @@ package io.timewheel.spring.durable.internal.jdbc;
 
 import io.timewheel.spring.durable.internal.Arming;
 import io.timewheel.spring.durable.internal.Status;
+import io.timewheel.spring.durable.internal.TimerId;
 import io.timewheel.spring.durable.internal.TimerState;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -57,6 +58,13 @@ final class Tables {
   static final String PARKED = " where status = 'parked' and name = ?";
 
   private Tables() {}
+
+  /**
+   * A row that a transaction inserts for its lock, and deletes again. No timer's payload is empty.
+   */
+  static Arming standIn(TimerId id) {
+    return new Arming(id, Instant.EPOCH, new byte[0], null);
+  }
 
   static String text(Status status) {
     return status.name().toLowerCase(Locale.ROOT);

@@ -6,6 +6,7 @@ import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -51,6 +52,14 @@ public final class TransactionWatch implements BeanPostProcessor, TransactionExe
   @Nullable JtaTransactions currentJta() {
     JtaTransactions known = jta;
     return known != null && known.isPresent() ? known : null;
+  }
+
+  /**
+   * Suspends any JTA transaction for the work, since a pool would enlist its connection in that.
+   */
+  <T> T outsideJta(Supplier<T> work) {
+    JtaTransactions current = currentJta();
+    return current == null ? work.get() : current.whileSuspended(work);
   }
 
   @Override

@@ -1,0 +1,60 @@
+package io.timewheel.spring.durable.internal.jdbc;
+
+import static java.util.Objects.requireNonNullElseGet;
+
+import io.timewheel.spring.durable.internal.TimerId;
+import java.sql.Connection;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.function.Function;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** Decides how many timers are read for a caller's transaction, so that deliveries go on. */
+final class CallerReads {
+  private final Database database;
+  private final TransactionWatch watch;
+
+  /** By the holder of the transaction's connection. Kept only where reads can lock. */
+  private final Map<Object, Set<TimerId>> written =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  CallerReads(Database database, TransactionWatch watch) {
+    this.database = database;
+    this.watch = watch;
+  }
+
+  RangeReads through(Sql sql) {
+    return sql.dialect.locksSerializableReads()
+            && sql.isolation() == Connection.TRANSACTION_SERIALIZABLE
+        ? new UnlockedReads(this::lend, written.getOrDefault(boundHolder(), Set.of()))
+        : new SqlReads(sql);
+  }
+
+  /** Is told of each timer that a statement in the caller's transaction changes. */
+  void noteWrite(TimerId id) {
+    if (database.dialect().locksSerializableReads()) {
+      written.computeIfAbsent(boundHolder(), first -> new HashSet<>()).add(id);
+    }
+  }
+
+  /** Callers that hold every connection of the pool must not all wait for another. */
+  private <T> T lend(Function<OwnConnection, T> work) {
+    return watch.outsideJta(
+        () -> {
+          OwnConnection beside = database.connectBesideFullPool();
+          try (OwnConnection other = beside != null ? beside : database.connect()) {
+            other.failAfter(CallerTransactions.MAX_READ_SILENCE);
+            return work.apply(other);
+          }
+        });
+  }
+
+  /** With none bound, the key is one that nothing else holds, and so is soon forgotten. */
+  private Object boundHolder() {
+    return requireNonNullElseGet(
+        TransactionSynchronizationManager.getResource(database.dataSource()), Object::new);
+  }
+}

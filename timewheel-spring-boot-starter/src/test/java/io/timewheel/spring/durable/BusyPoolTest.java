@@ -1,0 +1,143 @@
+package io.timewheel.spring.durable;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.zaxxer.hikari.HikariDataSource;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLTransientException;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.jdbc.support.JdbcUtils;
+
+/** A pool with nothing free never lets a timer run on two instances at once. */
+class BusyPoolTest extends OnDatabases {
+  private static final String SHORT_WAIT = "spring.datasource.hikari.connection-timeout=1000";
+
+  /** Takes every connection that a pool gives, and always waits for one more. */
+  private static final class Crowd implements AutoCloseable {
+    private final HikariDataSource pool;
+    private final List<Connection> taken = new CopyOnWriteArrayList<>();
+    private final CompletableFuture<Void> taking;
+    private volatile boolean closed;
+
+    Crowd(App app) {
+      pool = app.tap().pool();
+      taking = CompletableFuture.runAsync(this::take, task -> new Thread(task).start());
+      eventually().until(() -> taken.size() == pool.getMaximumPoolSize() - 1);
+    }
+
+    private void take() {
+      while (!closed) {
+        try {
+          taken.add(pool.getConnection());
+        } catch (SQLException nothingFree) {
+          assertThat(nothingFree instanceof SQLTransientException).isTrue();
+        }
+      }
+    }
+
+    void awaitLastConnection() {
+      eventually().until(() -> taken.size() == pool.getMaximumPoolSize());
+    }
+
+    @Override
+    public void close() {
+      closed = true;
+      taking.join();
+      taken.forEach(JdbcUtils::closeConnection);
+    }
+  }
+
+  private App running(TestDatabase database, String... settings) {
+    App app = start(database, Gate.class, settings);
+    app.timers().schedule("job", "key", Instant.EPOCH);
+    app.bean(Gate.class).awaitStarted("key");
+    return app;
+  }
+
+  /** The crowd gets the place of the broken connection, since it has been waiting for longer. */
+  private static void loseTheKeptConnection(App app, Crowd crowd) {
+    app.tap().breakNextConnectionOf("update timewheel_instances", crowd::awaitLastConnection);
+    crowd.awaitLastConnection();
+  }
+
+  private static void awaitAllReturned(App app) {
+    eventually().until(() -> app.tap().pool().getHikariPoolMXBean().getActiveConnections() == 0);
+  }
+
+  @OnEveryDatabaseAtOnce
+  void heartbeatsAndOutcomesGetThrough(TestDatabase database) {
+    App busy = running(database, SHORT_WAIT);
+    App idle = start(database, Gate.class);
+    try (var crowd = new Crowd(busy)) {
+      idle.awaitChanceToTakeOver();
+      busy.bean(Gate.class).open();
+      idle.awaitCounts(0, 0, 0);
+      crowd.awaitLastConnection();
+    }
+    assertThat(idle.bean(Gate.class).started).isEmpty();
+    awaitAllReturned(busy);
+  }
+
+  @OnEveryDatabaseAtOnce
+  void soTheyDoAfterTheirConnectionHasBroken(TestDatabase database) {
+    App busy = running(database, SHORT_WAIT);
+    App idle = start(database, Gate.class);
+    try (var crowd = new Crowd(busy)) {
+      loseTheKeptConnection(busy, crowd);
+      idle.awaitChanceToTakeOver();
+      assertThat(idle.bean(Gate.class).started).isEmpty();
+      busy.bean(Gate.class).open();
+      idle.awaitCounts(0, 0, 0);
+    }
+    assertThat(busy.bean(Gate.class).interrupted).isEmpty();
+    assertThat(idle.bean(Gate.class).started).isEmpty();
+    awaitAllReturned(busy);
+  }
+
+  @OnEveryDatabaseAtOnce
+  void heartbeatsGoBackToThePoolOnceItHasRoom(TestDatabase database) {
+    App busy = running(database, SHORT_WAIT);
+    App idle = start(database, Gate.class);
+    try (var crowd = new Crowd(busy)) {
+      loseTheKeptConnection(busy, crowd);
+      idle.awaitChanceToTakeOver();
+    }
+    busy.tap().awaitMore("update timewheel_instances", 2);
+    assertThat(idle.bean(Gate.class).started).isEmpty();
+  }
+
+  @OnEveryDatabaseAtOnce
+  void withNoWayRoundThePoolHandlersAreInterruptedAndUseNoAttempt(TestDatabase database) {
+    App busy = running(database, SHORT_WAIT, "timewheel.durable.max-attempts=1");
+    Gate gate = busy.bean(Gate.class);
+    busy.tap().hidePool();
+    try (var crowd = new Crowd(busy)) {
+      loseTheKeptConnection(busy, crowd);
+      eventually().until(() -> gate.interrupted.equals(List.of("key")));
+    }
+    gate.awaitStarted("key", "key");
+    gate.open();
+    busy.awaitCounts(0, 0, 0);
+    awaitAllReturned(busy);
+  }
+
+  @Test
+  @ExtendWith(OutputCaptureExtension.class)
+  void aPoolOfOneIsNamedAtStartUp(CapturedOutput log) {
+    start(TestDatabase.H2, Gate.class, "spring.datasource.hikari.maximum-pool-size=2").close();
+    start(TestDatabase.H2, NoHandlers.class, "spring.datasource.hikari.maximum-pool-size=1")
+        .close();
+    assertThat(log).doesNotContain("maximum-pool-size");
+
+    start(TestDatabase.H2, Gate.class, "spring.datasource.hikari.maximum-pool-size=1");
+    assertThat(log).contains("Raise spring.datasource.hikari.maximum-pool-size");
+  }
+}
