@@ -14,7 +14,6 @@ final class HeapEstimate {
   private long collectedPending;
   private long lastPending;
   private long bytesPerTimer;
-  private boolean confirmed;
 
   HeapEstimate(Heap heap) {
     this.heap = heap;
@@ -31,16 +30,12 @@ final class HeapEstimate {
     return collectedBytes;
   }
 
-  /** Whether the last collection asked for took place. */
-  boolean isConfirmed() {
-    return confirmed;
-  }
-
   long bytesPerTimer() {
     return bytesPerTimer;
   }
 
-  long liveBytes(long pending, long usedBytes) {
+  /** Each timer since the last collection is taken to hold at least {@code leastEach} bytes. */
+  long liveBytes(long pending, long usedBytes, long leastEach) {
     if (usedBytes < heap.maxBytes() / 4) {
       forget();
       lastPending = pending;
@@ -56,14 +51,16 @@ final class HeapEstimate {
       collectedPending = included;
     }
     lastPending = pending;
-    double added = (double) bytesPerTimer * Math.max(0, pending - collectedPending);
+    double added =
+        (double) Math.max(bytesPerTimer, leastEach) * Math.max(0, pending - collectedPending);
     return (long) Math.min((double) usedBytes, bytes + added);
   }
 
-  /** Asks for a full collection. If the JVM ignores that, the last one's figure has to do. */
-  long collect(long pending) {
-    confirmed = heap.collect();
+  /**
+   * Takes in a collection that has just been asked for. If none took place, the last one has to do.
+   */
+  long afterFullCollection(long pending) {
     lastPending = pending;
-    return Math.min(liveBytes(pending, heap.usedBytes()), heap.bytesAfterCollection());
+    return Math.min(liveBytes(pending, heap.usedBytes(), 0), heap.bytesAfterCollection());
   }
 }

@@ -42,12 +42,8 @@ final class HeapGrowth {
   }
 
   boolean isDueToTimers(long pending, long liveBytes, long maxBytes) {
-    return areVeryMany(pending, maxBytes)
+    return pending >= maxBytes / BYTES_PER_TIMER
         || (hasGrown(steadyPending, pending) && liveBytes - steadyBytes >= MIN_GROWTH_BYTES);
-  }
-
-  static boolean areVeryMany(long pending, long maxBytes) {
-    return pending >= maxBytes / BYTES_PER_TIMER;
   }
 
   private static boolean hasGrown(long before, long now) {

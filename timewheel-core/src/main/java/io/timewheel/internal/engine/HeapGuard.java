@@ -7,15 +7,13 @@ import static java.util.concurrent.TimeUnit.SECONDS;
  * amount of data. Not thread-safe.
  *
  * <p>The {@link HeapEstimate} errs on the high side, so it never refuses a timer by itself: a full
- * collection first confirms it. The JDK does the same before it refuses a direct buffer. Nor is a
- * timer refused when, by the {@link HeapGrowth}, something else has filled the heap.
+ * collection first confirms it, as the JDK's does before it refuses a direct buffer, and soft
+ * references are made to give way. Nor is a timer refused when, by the {@link HeapGrowth},
+ * something else has filled the heap.
  */
 final class HeapGuard {
   /** So few timers are never refused, whatever has filled the heap. */
   static final long FEW = 1000;
-
-  /** G1 fails unless it has a few whole regions free, however small the heap. */
-  private static final long MIN_RESERVE_BYTES = 4 << 20;
 
   /** Room is given as if the next tasks were this large, whatever those before have been. */
   private static final long LARGE_TASK_BYTES = 64 << 10;
@@ -26,65 +24,131 @@ final class HeapGuard {
   private static final int REST_FACTOR = 50;
 
   private final Heap heap;
+  private final int stripes;
   private final HeapEstimate estimate;
+  private final HeapCapacity capacity;
   private final HeapGrowth growth = new HeapGrowth();
   private boolean refusing;
+
+  /** Whether the last attempt to confirm the estimate gave a figure with no garbage in it. */
+  private boolean confirmed;
 
   /** How many timers there were when a collection last found the heap full; otherwise zero. */
   private long fullAtPending;
 
   private long restUntilNanos;
 
-  HeapGuard(Heap heap) {
+  /** Whether the last collection asked for found room in a heap that had no cushion. */
+  private boolean falseAlarm;
+
+  private long lastAdded;
+  private long lastUsedBytes;
+
+  /**
+   * All that was allocated lately for each new timer, garbage included. Going by this shrinks the
+   * credit only where a look at the heap is cheap beside that allocation.
+   */
+  private long allocatedEach = 1;
+
+  HeapGuard(Heap heap, int stripes) {
     this.heap = heap;
+    this.stripes = stripes;
     this.estimate = new HeapEstimate(heap);
+    this.capacity = new HeapCapacity(heap);
   }
 
-  /** How many timers may be added before asking again. Zero refuses them. */
-  long room(long pending) {
-    if (pending < FEW) {
-      estimate.forget();
-      growth.forget();
-      return FEW - pending + FEW / 8;
-    }
-    long spare = spareBytes(0, pending);
-    refusing = spare <= 0;
-    long bytesEach = Math.max(LARGE_TASK_BYTES, estimate.bytesPerTimer());
-    return refusing ? 0 : Math.min(pending, (spare + MIN_RESERVE_BYTES / 2) / bytesEach + 1);
+  /**
+   * How many timers one stripe may add before asking again. Zero refuses them.
+   *
+   * @param added how many there have ever been
+   */
+  long credit(long pending, long added) {
+    long used = heap.usedBytes();
+    long allocated = (used - lastUsedBytes) / Math.max(1, added - lastAdded);
+    allocatedEach = Math.max(allocatedEach / 2, allocated) + 1;
+    long room = room(pending, used);
+    lastAdded = added;
+    lastUsedBytes = heap.usedBytes();
+    return (room + stripes - 1) / stripes;
   }
 
   boolean hasRoomFor(long bytes, long pending) {
-    return pending < FEW || spareBytes(bytes, pending) > 0;
+    return pending < FEW || spareBytes(bytes, pending, heap.usedBytes()) > 0;
+  }
+
+  private long room(long pending, long used) {
+    if (pending < FEW) {
+      estimate.forget();
+      growth.forget();
+      capacity.dropCushion();
+      return FEW - pending + FEW / 8;
+    }
+
+    long spare = spareBytes(0, pending, used);
+    refusing = spare <= 0;
+    if (refusing) {
+      return 0;
+    }
+    long bytesEach = Math.max(Math.max(LARGE_TASK_BYTES, allocatedEach), estimate.bytesPerTimer());
+    long byCeiling = (spare + HeapCapacity.MIN_RESERVE_BYTES / 2) / bytesEach;
+    long byCushion = capacity.safeStepBytes(capacity.ceilingBytes() - spare) / allocatedEach;
+    return Math.min(pending, Math.min(byCeiling, byCushion) + 1);
   }
 
   /** Positive unless the timers are to be refused. */
-  private long spareBytes(long wantedBytes, long pending) {
-    long max = heap.maxBytes();
-    long reserve = Math.max(MIN_RESERVE_BYTES, max / 16);
-    long ceiling = max - reserve - wantedBytes;
-    long used = heap.usedBytes();
-    long nowNanos = heap.nanoTime();
-    growth.observe(pending, used, nowNanos, refusing);
-    long live = estimate.liveBytes(pending, used);
-    if (live >= ceiling && growth.isDueToTimers(pending, live + wantedBytes, max)) {
-      // The timers that have gone are garbage until the next collection, and may have been small.
-      // Only a collection can tell, and one is worth asking for again once many have gone.
-      boolean resting = pending > fullAtPending - fullAtPending / 8 && fullAtPending > 0;
-      if (!resting || nowNanos - restUntilNanos >= 0) {
-        live = estimate.collect(pending);
-        long endNanos = heap.nanoTime();
-        // Collecting again for the last few bytes would cost far more than they are worth.
-        fullAtPending = ceiling - live < reserve / 8 ? pending : 0;
-        restUntilNanos = endNanos + Math.max(MIN_REST_NANOS, REST_FACTOR * (endNanos - nowNanos));
-      }
-      boolean dueToTimers =
-          estimate.isConfirmed()
-              ? growth.isDueToTimers(pending, estimate.collectedBytes() + wantedBytes, max)
-              : HeapGrowth.areVeryMany(pending, max);
-      if (live >= ceiling && dueToTimers) {
-        return 0;
-      }
+  private long spareBytes(long wantedBytes, long pending, long usedBytes) {
+    growth.observe(pending, usedBytes, heap.nanoTime(), refusing);
+    // With no cushion, nothing but the estimate stands between a flood and the end of the heap.
+    boolean wary = capacity.isKnown() && !(falseAlarm && heap.nanoTime() - restUntilNanos < 0);
+    long live = estimate.liveBytes(pending, usedBytes, wary ? allocatedEach : 0);
+    if (!isDueToTimers(pending, live + wantedBytes)) {
+      capacity.dropCushion();
+      return Math.max(1, capacity.ceilingBytes() - live - wantedBytes);
     }
-    return Math.max(1, ceiling - live);
+    if (capacity.watch(live)) {
+      live = estimate.afterFullCollection(pending);
+      fullAtPending = 0;
+    }
+    if (live + wantedBytes >= capacity.ceilingBytes() && !isResting(pending)) {
+      live = confirm(wantedBytes, pending);
+    }
+    long spare = capacity.ceilingBytes() - live - wantedBytes;
+    boolean full =
+        spare <= 0 && confirmed && isDueToTimers(pending, estimate.collectedBytes() + wantedBytes);
+    return full ? 0 : Math.max(1, spare);
+  }
+
+  /**
+   * The timers that have gone are garbage until the next collection, and may have been small. Only
+   * a collection can tell, and one is worth asking for again once many have gone or come.
+   */
+  private boolean isResting(long pending) {
+    return Math.abs(pending - fullAtPending) < fullAtPending / 8
+        && heap.nanoTime() - restUntilNanos < 0;
+  }
+
+  /** Returns the live bytes, as exactly as the JVM lets them be known. */
+  private long confirm(long wantedBytes, long pending) {
+    long startNanos = heap.nanoTime();
+    boolean hadNoCushion = capacity.isKnown();
+    capacity.dropCushion();
+    confirmed = heap.collect();
+    long live = estimate.afterFullCollection(pending);
+    if ((!confirmed || capacity.isInDoubt(live + wantedBytes))
+        && isDueToTimers(pending, live + wantedBytes)) {
+      confirmed = capacity.fill(wantedBytes, confirmed);
+      live = estimate.afterFullCollection(pending);
+    }
+    long endNanos = heap.nanoTime();
+    // Collecting again for the last few bytes would cost far more than they are worth.
+    boolean full = capacity.ceilingBytes() - live - wantedBytes < capacity.reserveBytes() / 8;
+    fullAtPending = full ? pending : 0;
+    falseAlarm = hadNoCushion && !full;
+    restUntilNanos = endNanos + Math.max(MIN_REST_NANOS, REST_FACTOR * (endNanos - startNanos));
+    return live;
+  }
+
+  private boolean isDueToTimers(long pending, long liveBytes) {
+    return growth.isDueToTimers(pending, liveBytes, heap.maxBytes());
   }
 }

@@ -26,6 +26,8 @@ final class JvmHeap implements Heap {
   private final boolean parallel =
       pools.stream().anyMatch(pool -> pool.getName().startsWith("PS "));
 
+  private final SoftPadding padding = new SoftPadding(runtime.maxMemory(), this::usedBytes);
+
   JvmHeap() {
     var unused = bytesAfterCollection(); // Loads the rest.
   }
@@ -71,6 +73,15 @@ final class JvmHeap implements Heap {
     Reference<Object> probe = new WeakReference<>(new Object());
     System.gc();
     return probe.refersTo(null);
+  }
+
+  /**
+   * Only the collectors that have an eden stop the application and try everything before they fail.
+   * ZGC can fail with padding left, and Shenandoah clears it long before it has run out.
+   */
+  @Override
+  public long pad(long bytes) {
+    return hasEden ? padding.resize(bytes) : UNKNOWN;
   }
 
   @Override

@@ -2,6 +2,9 @@ package io.timewheel.internal.engine;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.lang.invoke.VarHandle;
+import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Limits the pending entries without a shared counter. A stripe draws credit for a number of new
@@ -18,11 +21,12 @@ public final class PendingLimit {
   private final Stripe[] stripes;
 
   @GuardedBy("this")
-  private final HeapGuard heap = new HeapGuard(new JvmHeap());
+  private final HeapGuard heap;
 
   PendingLimit(long maxPending, Stripe[] stripes) {
     this.maxPending = maxPending;
     this.stripes = stripes;
+    this.heap = new HeapGuard(new JvmHeap(), stripes.length);
   }
 
   public long maxPending() {
@@ -31,11 +35,8 @@ public final class PendingLimit {
 
   /** The entries that are held, read without a lock. Never more than there really were. */
   public long pending() {
-    long pending = 0;
     // Arrivals are read before departures.
-    for (Stripe stripe : stripes) {
-      pending += stripe.wheel.added();
-    }
+    long pending = added();
     VarHandle.acquireFence();
     for (Stripe stripe : stripes) {
       pending -= stripe.wheel.removed();
@@ -48,15 +49,29 @@ public final class PendingLimit {
     return maxPending != BY_HEAP || heap.hasRoomFor(bytes, pending());
   }
 
+  /**
+   * Credit from the heap lasts until the next collection clears this. Tasks far larger than those
+   * before would otherwise fill the heap before it was used up.
+   */
+  @Nullable Reference<?> newLease() {
+    return maxPending == BY_HEAP ? new WeakReference<>(new Object()) : null;
+  }
+
   /** Zero only if the limit has been reached. */
   synchronized int grant() {
     long pending = pending();
-    long share;
-    if (maxPending == BY_HEAP) {
-      share = (heap.room(pending) + stripes.length - 1) / stripes.length;
-    } else {
-      share = Math.min(maxPending - pending, maxPending / 100 / stripes.length + 1);
-    }
+    long share =
+        maxPending == BY_HEAP
+            ? heap.credit(pending, added())
+            : Math.min(maxPending - pending, maxPending / 100 / stripes.length + 1);
     return (int) Math.max(0, Math.min(MAX_CREDIT, share));
+  }
+
+  private long added() {
+    long added = 0;
+    for (Stripe stripe : stripes) {
+      added += stripe.wheel.added();
+    }
+    return added;
   }
 }

@@ -5,6 +5,7 @@ import static io.timewheel.internal.wheel.Geometry.NEVER;
 import io.timewheel.internal.wheel.Census;
 import io.timewheel.internal.wheel.Node;
 import io.timewheel.internal.wheel.Wheel;
+import java.lang.ref.Reference;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
@@ -48,6 +49,9 @@ public final class Stripe extends StripeLock {
   /** What the limit last granted. Cancelling gives credit back, up to this. */
   private int lastGrant;
 
+  /** Once the collector has cleared this, the credit has lapsed. Null if it does not lapse. */
+  private @Nullable Reference<?> lease;
+
   private long fired;
 
   Stripe(Shared shared, int index, Wheel wheel) {
@@ -90,7 +94,7 @@ public final class Stripe extends StripeLock {
   }
 
   boolean takeCreditLocked() {
-    if (credit == 0) {
+    if (credit == 0 || (lease != null && lease.refersTo(null))) {
       return false;
     }
     credit--;
@@ -102,7 +106,9 @@ public final class Stripe extends StripeLock {
     PendingLimit limit = shared.limit;
     synchronized (limit) {
       int granted = limit.grant();
+      Reference<?> newLease = limit.newLease();
       lock();
+      lease = newLease;
       credit = granted;
       lastGrant = granted;
       held = FREE;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The guard against a model of a heap whose young generation is a third of it. */
@@ -12,8 +13,9 @@ class HeapGuardTest {
   private static final long MAX = 128L << 20;
 
   private final Model heap = new Model();
-  private final HeapGuard guard = new HeapGuard(heap);
+  private final HeapGuard guard = new HeapGuard(heap, 8);
   private long pending;
+  private long added;
 
   private static final class Model implements Heap {
     long live;
@@ -23,14 +25,51 @@ class HeapGuardTest {
     int fullCollections;
     boolean ignoresRequests;
 
+    /** What only soft references hold, besides the padding. */
+    long soft;
+
+    long padding;
+    int softClearings;
+
+    /** How much fits, which the figures do not tell. */
+    long capacity = MAX;
+
     void allocate(long liveBytes, long garbageBytes) {
       live += liveBytes;
       garbage += garbageBytes;
-      if (usedBytes() - afterCollection > MAX / 3 || usedBytes() > MAX) {
-        garbage = 0;
-        afterCollection = live;
+      if (usedBytes() - afterCollection > MAX / 3 || usedBytes() > capacity) {
+        collectAll();
       }
-      assertThat(live).as("out of memory").isLessThan(MAX);
+      if (live + soft + padding > capacity) {
+        clearSoft();
+      }
+      assertThat(live).as("out of memory").isLessThan(capacity);
+    }
+
+    private void collectAll() {
+      garbage = 0;
+      afterCollection = live + soft + padding;
+    }
+
+    private void clearSoft() {
+      softClearings++;
+      soft = 0;
+      padding = 0;
+      collectAll();
+    }
+
+    @Override
+    public long pad(long bytes) {
+      garbage += bytes == 0 ? padding : 0;
+      padding = bytes;
+      if (bytes > 0 && live + soft + padding > capacity) {
+        clearSoft();
+        return capacity;
+      }
+      if (bytes > 0 && usedBytes() > capacity) {
+        collectAll();
+      }
+      return FITS;
     }
 
     @Override
@@ -40,7 +79,7 @@ class HeapGuardTest {
 
     @Override
     public long usedBytes() {
-      return live + garbage;
+      return live + garbage + soft + padding;
     }
 
     @Override
@@ -54,8 +93,7 @@ class HeapGuardTest {
         return false;
       }
       fullCollections++;
-      garbage = 0;
-      afterCollection = live;
+      collectAll();
       return true;
     }
 
@@ -68,12 +106,13 @@ class HeapGuardTest {
   /** Adds timers until there are so many, or they are refused. Returns whether all were taken. */
   private boolean addUpTo(long count, long bytesEach) {
     while (pending < count) {
-      long credit = Math.min(Math.min(1024, count - pending), (guard.room(pending) + 7) / 8);
+      long credit = Math.min(Math.min(1024, count - pending), guard.credit(pending, added));
       if (credit == 0) {
         return false;
       }
       heap.allocate(credit * bytesEach, credit * 24);
       pending += credit;
+      added += credit;
     }
     return true;
   }
@@ -146,8 +185,47 @@ class HeapGuardTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({"94, 65000", "80, 210000", "67, 350000"})
+  void aHeapThatHoldsLessThanItsMaximumIsFoundOut(long percent, long bytesEach) {
+    heap.capacity = MAX / 100 * percent;
+    assertThat(addUpTo(20_000, 50)).isTrue();
+    assertThat(addUpTo(Long.MAX_VALUE, bytesEach)).isFalse();
+    assertThat(heap.capacity - heap.live).isBetween(MAX / 100 * 2, MAX / 100 * 8);
+  }
+
   @Test
-  void withoutAFullCollectionOnlyVeryManyTimersAreRefused() {
+  void theRoomThatLargeTasksLostIsThereAgainForSmallOnes() {
+    heap.capacity = MAX / 100 * 70;
+    addUpTo(2000, 50);
+    assertThat(addUpTo(Long.MAX_VALUE, 300_000)).isFalse();
+    pending = 0;
+    heap.garbage += heap.live;
+    heap.live = 0;
+    heap.capacity = MAX;
+
+    assertThat(addUpTo(Long.MAX_VALUE, 200)).isFalse();
+    assertThat(heap.live).isGreaterThan(MAX / 100 * 92);
+  }
+
+  @Test
+  void aSoftCacheThatGrowsWithTheTimersRefusesNone() {
+    while (pending < 200_000) {
+      heap.soft += 500_000;
+      assertThat(addUpTo(pending + 10, 100)).isTrue();
+    }
+    assertThat(heap.softClearings).isPositive();
+  }
+
+  @Test
+  void aHeapWithRoomKeepsItsSoftCache() {
+    heap.soft = MAX / 2;
+    assertThat(addUpTo(300_000, 100)).isTrue();
+    assertThat(heap.softClearings).isZero();
+  }
+
+  @Test
+  void withoutAFullCollectionOnRequestGarbageStillRefusesNothingAndAFloodIsRefused() {
     heap.ignoresRequests = true;
     assertThat(addUpTo(2000, 100)).isTrue();
     heap.garbage = MAX / 100 * 95;

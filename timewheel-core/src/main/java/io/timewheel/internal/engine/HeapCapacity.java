@@ -1,0 +1,95 @@
+package io.timewheel.internal.engine;
+
+/**
+ * How full the heap may get. Its maximum can promise a third too much, because no figure shows the
+ * room that is lost at the ends of regions that hold large arrays. Only filling it shows that.
+ *
+ * <p>So from half full, a cushion of {@linkplain Heap#pad padding} is held. If the heap runs out
+ * early, the JVM takes the cushion instead of failing, and the attempt to put it back finds the
+ * true capacity. Not thread-safe.
+ */
+final class HeapCapacity {
+  /** G1 fails unless it has a few whole regions free, however small the heap. */
+  static final long MIN_RESERVE_BYTES = 4 << 20;
+
+  private final Heap heap;
+
+  /** What was in use when the heap last ran out, unless it has held more since. */
+  private long foundBytes = Long.MAX_VALUE;
+
+  /**
+   * Whether it has been looked for since the heap came near its ceiling. No cushion is then held.
+   */
+  private boolean known;
+
+  HeapCapacity(Heap heap) {
+    this.heap = heap;
+  }
+
+  long reserveBytes() {
+    return Math.max(MIN_RESERVE_BYTES, heap.maxBytes() / 16);
+  }
+
+  /**
+   * The reserve covers a small loss, such as every collector has. A larger one comes on top of it.
+   */
+  long ceilingBytes() {
+    long lostBytes = Math.max(0, heap.maxBytes() - foundBytes);
+    return heap.maxBytes()
+        - Math.max(reserveBytes(), lostBytes + Math.min(lostBytes, reserveBytes()));
+  }
+
+  boolean isKnown() {
+    return known;
+  }
+
+  /** How much can be added without the heap running out unnoticed. */
+  long safeStepBytes(long liveBytes) {
+    return Math.max(0, heap.maxBytes() / 2 - liveBytes) + cushionBytes() / 2;
+  }
+
+  /** Holds the cushion if it is needed. Returns whether the heap ran out as it was put back. */
+  boolean watch(long liveBytes) {
+    known &= isNearCeiling(liveBytes);
+    if (known || liveBytes < heap.maxBytes() / 2) {
+      return false;
+    }
+    long usedBytes = heap.pad(cushionBytes());
+    known = usedBytes >= 0;
+    foundBytes = known ? usedBytes : foundBytes;
+    return known;
+  }
+
+  void dropCushion() {
+    var unused = heap.pad(0);
+  }
+
+  /** Whether {@link #fill} should follow a collection that left so much. */
+  boolean isInDoubt(long liveBytes) {
+    return liveBytes >= ceilingBytes() || (!known && isNearCeiling(liveBytes));
+  }
+
+  /**
+   * Pads a heap that seems nearly full until it runs out, which also makes the JVM drop whatever
+   * else only soft references hold. Returns whether the figures can now be relied on, which they
+   * cannot if the padding fitted after all.
+   *
+   * @param collected whether the JVM has just collected on request
+   */
+  boolean fill(long wantedBytes, boolean collected) {
+    long usedBytes = heap.pad(reserveBytes() + 3 * cushionBytes() + wantedBytes);
+    dropCushion();
+    foundBytes = usedBytes >= 0 ? usedBytes : Long.MAX_VALUE;
+    known = usedBytes >= 0 || (usedBytes == Heap.UNKNOWN && collected);
+    return known;
+  }
+
+  private boolean isNearCeiling(long liveBytes) {
+    return liveBytes >= ceilingBytes() - 2 * cushionBytes();
+  }
+
+  /** At least four of G1's regions. */
+  private long cushionBytes() {
+    return Math.max(MIN_RESERVE_BYTES, heap.maxBytes() / 256);
+  }
+}

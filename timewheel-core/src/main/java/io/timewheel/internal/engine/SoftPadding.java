@@ -1,0 +1,63 @@
+package io.timewheel.internal.engine;
+
+import java.lang.ref.SoftReference;
+import java.util.ArrayDeque;
+import java.util.function.LongSupplier;
+
+/**
+ * Fills part of the heap with arrays that only soft references hold. The JVM must clear all such
+ * references before it throws an {@link OutOfMemoryError}, so padding causes none. Not thread-safe.
+ */
+final class SoftPadding {
+  private static final int FIRST_CHUNK_BYTES = 16 << 10;
+
+  /** At most, under any layout of objects. */
+  private static final int HEADER_BYTES = 24;
+
+  private final LongSupplier usedBytes;
+
+  /**
+   * About one of G1's regions. Small chunks would end up in gaps that are of no use to large tasks.
+   */
+  private final long fullChunkBytes;
+
+  private final ArrayDeque<SoftReference<byte[]>> chunks = new ArrayDeque<>();
+
+  private long heldBytes;
+
+  SoftPadding(long maxBytes, LongSupplier usedBytes) {
+    this.fullChunkBytes =
+        Math.min(32 << 20, Math.max(1 << 20, Long.highestOneBit(maxBytes / 2048)));
+    this.usedBytes = usedBytes;
+  }
+
+  /**
+   * See {@link Heap#pad}. It never calls {@code get}, which could keep a chunk from being cleared.
+   */
+  long resize(long bytes) {
+    if (!chunks.isEmpty() && (bytes == 0 || chunks.getFirst().refersTo(null))) {
+      release();
+    }
+    while (heldBytes < bytes) {
+      // No larger than those before it together, so that clearing them makes room for it.
+      int size = (int) Math.min(fullChunkBytes, Math.max(FIRST_CHUNK_BYTES, heldBytes));
+      long used = usedBytes.getAsLong();
+      SoftReference<byte[]> newest = chunks.peekLast();
+      chunks.add(new SoftReference<>(new byte[size - HEADER_BYTES]));
+      heldBytes += size;
+      // Older ones are also cleared just for their age.
+      if (newest != null && newest.refersTo(null)) {
+        release();
+        return used;
+      }
+    }
+    return bytes > 0 && chunks.getFirst().refersTo(null) ? Heap.UNKNOWN : Heap.FITS;
+  }
+
+  private void release() {
+    heldBytes = 0;
+    while (!chunks.isEmpty()) {
+      chunks.removeLast().clear();
+    }
+  }
+}

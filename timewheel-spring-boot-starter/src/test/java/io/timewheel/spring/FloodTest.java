@@ -1,0 +1,211 @@
+package io.timewheel.spring;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.timewheel.KeyedTimers;
+import java.io.PrintStream;
+import java.lang.ref.SoftReference;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.core.task.TaskRejectedException;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
+import org.springframework.scheduling.support.CronTrigger;
+
+/** By default, timers are refused before they fill the heap, and for nothing else that fills it. */
+class FloodTest extends InSmallHeap {
+  @ParameterizedTest
+  @CsvSource({
+    "delayed, G1",
+    "due, Serial",
+    "keys, G1",
+    "keys, Parallel",
+    "strings, G1",
+    "decorated, G1",
+    "cron, G1",
+    "distinct cron, G1"
+  })
+  void aFloodIsRefusedInTimeAndNoSoonerThanSpringFails(String kind, String collector)
+      throws Exception {
+    String options = "-Xmx64m -XX:+Use" + collector + "GC";
+    String ours = run(options + " -XX:+ExitOnOutOfMemoryError", Flood.class, "wheel", kind);
+    assertThat(ours).contains("heap is nearly full", "timewheel.max-pending", "all fired");
+    assertThat(figure(ours, "accepted"))
+        .isGreaterThanOrEqualTo(figure(run(options, Flood.class, "spring", kind), "accepted"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"G1", "Serial"})
+  void aFloodOfLargeTasksIsRefusedInTime(String collector) throws Exception {
+    assertThat(
+            run(
+                "-Xmx64m -XX:+ExitOnOutOfMemoryError -XX:+Use" + collector + "GC",
+                Flood.class,
+                "wheel",
+                "large"))
+        .contains("heap is nearly full", "all fired");
+  }
+
+  /** G1 fits 15 arrays of 64 KB in a region, and two of 350 KB, and no figure shows the rest. */
+  @ParameterizedTest
+  @CsvSource({"64m, G1, after small 64", "128m, G1, growing", "128m, Serial, after small 350"})
+  void aFloodOfVeryLargeTasksIsRefusedInTime(String heap, String collector, String kind)
+      throws Exception {
+    assertThat(
+            run(
+                "-Xmx" + heap + " -XX:+ExitOnOutOfMemoryError -XX:+Use" + collector + "GC",
+                Flood.class,
+                "wheel",
+                kind))
+        .contains("heap is nearly full", "all fired");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"wheel, G1", "wheel, Serial", "wheel, Parallel", "spring, G1"})
+  void aSoftCacheThatGrowsWithTheTimersRefusesNone(String scheduler, String collector)
+      throws Exception {
+    assertThat(
+            run(
+                "-Xmx64m -XX:+ExitOnOutOfMemoryError -XX:+Use" + collector + "GC",
+                SoftCache.class,
+                scheduler))
+        .contains("accepted all");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"wheel", "spring"})
+  void aHeapFullOfOtherThingsRefusesNothing(String scheduler) throws Exception {
+    assertThat(run("-Xmx128m -XX:+UseG1GC", FullOfOtherThings.class, scheduler))
+        .contains("ran 5000");
+  }
+
+  /** Schedules on a paused scheduler until it refuses or the heap is full. */
+  static class Flood {
+    private static final AtomicLong runs = new AtomicLong();
+
+    public static void main(String[] args) {
+      ThreadPoolTaskScheduler scheduler = scheduler(args[0]);
+      scheduler.stop();
+      LongConsumer add = adder(scheduler, args[1]);
+      // Resolved now, since that would need memory later.
+      Runnable makeRoom = scheduler.getScheduledThreadPoolExecutor().getQueue()::clear;
+      makeRoom.run();
+      PrintStream out = System.out;
+      long accepted = 0;
+      try {
+        for (; ; accepted++) {
+          add.accept(accepted);
+        }
+      } catch (TaskRejectedException refusal) {
+        out.println(refusal.getMessage() + "\naccepted " + accepted);
+      } catch (OutOfMemoryError full) {
+        makeRoom.run();
+        out.println("accepted " + accepted);
+        return;
+      }
+      scheduler.start();
+      while (runs.get() < accepted) {
+        LockSupport.parkNanos(10_000_000);
+      }
+      out.println("all fired");
+    }
+
+    private static LongConsumer adder(ThreadPoolTaskScheduler scheduler, String kind) {
+      Duration delay = Duration.ofSeconds(1);
+      Consumer<Object> later =
+          data -> scheduler.schedule(() -> count(data), Instant.now().plus(delay));
+      return switch (kind) {
+        case "delayed" -> i -> later.accept(null);
+        case "due" -> i -> scheduler.execute(() -> count(i));
+        case "strings" -> i -> later.accept("The order of customer number " + i + " has expired");
+        case "large" -> i -> later.accept(new byte[20_000]);
+        case "after small 64" -> i -> later.accept(i < 20_000 ? null : new byte[64 << 10]);
+        case "after small 350" -> i -> later.accept(i < 20_000 ? null : new byte[350 << 10]);
+        case "growing" ->
+            i -> later.accept(i < 20_000 ? null : new byte[i < 20_200 ? 64 << 10 : 350 << 10]);
+        case "cron" -> i -> scheduler.schedule(new FirstRun(), new CronTrigger("* * * * * *"));
+        case "distinct cron" ->
+            i ->
+                scheduler.schedule(
+                    new FirstRun(),
+                    new CronTrigger("* * * * * *", ZoneOffset.ofTotalSeconds((int) (i % 60_000))));
+        case "decorated" -> {
+          scheduler.setTaskDecorator(
+              task -> {
+                Map<String, String> context = new HashMap<>(Map.of("trace", "1"));
+                return () -> {
+                  Objects.requireNonNull(context.get("trace"));
+                  task.run();
+                };
+              });
+          yield i -> later.accept(null);
+        }
+        default -> {
+          if (scheduler instanceof TimeWheelScheduler wheel) {
+            KeyedTimers<UUID> keys = wheel.keyed("keys", Flood::count);
+            yield i -> keys.schedule(new UUID(i, 0), delay);
+          }
+          // Spring has no keys. Its tasks alone are an upper bound on what a map of them could
+          // hold.
+          yield i -> later.accept(new UUID(i, 0));
+        }
+      };
+    }
+
+    private static void count(Object unused) {
+      runs.incrementAndGet();
+    }
+
+    private static final class FirstRun implements Runnable {
+      private boolean ran;
+
+      @Override
+      public void run() {
+        runs.addAndGet(ran ? 0 : 1);
+        ran = true;
+      }
+    }
+  }
+
+  /** Passes four heaps' worth of data through a cache that holds it softly. */
+  static class SoftCache {
+    public static void main(String[] args) {
+      ThreadPoolTaskScheduler scheduler = scheduler(args[0]);
+      List<SoftReference<byte[]>> cache = new ArrayList<>();
+      for (int i = 0; i < 25_000; i++) {
+        if (i >= 20_000) {
+          cache.add(new SoftReference<>(new byte[50_000]));
+        }
+        scheduler.schedule(() -> {}, Instant.now().plusSeconds(3600));
+      }
+      System.out.println("accepted all beside " + cache.size());
+    }
+  }
+
+  static class FullOfOtherThings {
+    public static void main(String[] args) throws Exception {
+      ThreadPoolTaskScheduler scheduler = scheduler(args[0]);
+      List<byte[]> cache = fillTo(0.94);
+      var done = new CountDownLatch(5000);
+      for (int i = 0; i < 5000; i++) {
+        scheduler.schedule(done::countDown, Instant.now().plusSeconds(1));
+      }
+      done.await();
+      System.out.println("ran 5000 beside " + cache.size());
+    }
+  }
+}
