@@ -43,6 +43,9 @@ public final class RosterRaces {
     /** When each worker is to wake; negative while it is not asleep. */
     private final long[] wakeNanos;
 
+    /** A worker that re-arms a series tells nobody, since it looks at the wheel next. */
+    boolean rearming;
+
     Pool(int workers) {
       roster = new Roster(engine.stripes(), engine.driver(), workers);
       seats = new Roster.Seat[workers];
@@ -113,7 +116,9 @@ public final class RosterRaces {
 
     @Override
     public void filed(long deadlineNanos) {
-      roster.filed(deadlineNanos);
+      if (!rearming) {
+        roster.filed(deadlineNanos);
+      }
     }
 
     @Override
@@ -258,6 +263,47 @@ public final class RosterRaces {
     @Arbiter
     public void check(L_Result result) {
       result.r1 = pool.verdict(5);
+    }
+  }
+
+  /**
+   * A worker that woke for nothing goes back to sleep, as another re-arms a series and goes off.
+   */
+  @JCStressTest
+  @State
+  @Outcome(
+      id = {"covered"},
+      expect = ACCEPTABLE)
+  public static class RearmAgainstSleepingAgain {
+    private final Pool pool = new Pool(2);
+
+    public RearmAgainstSleepingAgain() {
+      pool.schedule(1);
+      pool.fallIdle(1);
+      pool.clock.set(Pool.TICK);
+      Runner runner = pool.engine.runners().create(Runner.Habit.LOOKS_AGAIN);
+      if (runner.reserve()) {
+        runner.run();
+      }
+      pool.rearming = true;
+    }
+
+    @Actor
+    public void first() {
+      pool.lineUp();
+      pool.schedule(5);
+      pool.roster.goOff(Pool.TICK);
+    }
+
+    @Actor
+    public void second() {
+      pool.lineUp();
+      pool.fallIdle(1);
+    }
+
+    @Arbiter
+    public void check(L_Result result) {
+      result.r1 = pool.verdict(6);
     }
   }
 
