@@ -29,6 +29,12 @@ public final class Stripe extends StripeLock {
       Bounds due,
       Bounds cascade) {}
 
+  /**
+   * The {@link #lease} is read only as the stripe grows, so a timeout that is cancelled pays
+   * nothing.
+   */
+  private static final int CREDIT_BETWEEN_CHECKS = 4;
+
   final Wheel wheel;
   final EngineClock clock;
   final Lifecycle lifecycle;
@@ -51,6 +57,8 @@ public final class Stripe extends StripeLock {
 
   /** Once the collector has cleared this, the credit has lapsed. Null if it does not lapse. */
   private @Nullable Reference<?> lease;
+
+  private int creditAtNextCheck;
 
   private long fired;
 
@@ -94,8 +102,11 @@ public final class Stripe extends StripeLock {
   }
 
   boolean takeCreditLocked() {
-    if (credit == 0 || (lease != null && lease.refersTo(null))) {
-      return false;
+    if (credit <= creditAtNextCheck) {
+      if (credit == 0 || (lease != null && lease.refersTo(null))) {
+        return false;
+      }
+      creditAtNextCheck = Math.max(0, credit - CREDIT_BETWEEN_CHECKS);
     }
     credit--;
     return true;
@@ -111,6 +122,7 @@ public final class Stripe extends StripeLock {
       lease = newLease;
       credit = granted;
       lastGrant = granted;
+      creditAtNextCheck = granted;
       held = FREE;
       return granted > 0;
     }
@@ -120,6 +132,7 @@ public final class Stripe extends StripeLock {
     wheel.remove(entry);
     if (credit < lastGrant) {
       credit++;
+      creditAtNextCheck = Math.max(creditAtNextCheck, credit - CREDIT_BETWEEN_CHECKS);
     }
   }
 
