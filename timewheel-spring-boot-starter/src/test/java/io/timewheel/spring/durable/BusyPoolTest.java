@@ -8,12 +8,20 @@ import java.sql.SQLException;
 import java.sql.SQLTransientException;
 import java.time.Instant;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.annotation.Bean;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.support.JdbcUtils;
 
 /** A pool with nothing free never lets a timer run on two instances at once. */
@@ -25,12 +33,18 @@ class BusyPoolTest extends OnDatabases {
     private final HikariDataSource pool;
     private final List<Connection> taken = new CopyOnWriteArrayList<>();
     private final CompletableFuture<Void> taking;
+    private final int most;
     private volatile boolean closed;
 
     Crowd(App app) {
+      this(app, app.tap().pool().getMaximumPoolSize());
+    }
+
+    Crowd(App app, int most) {
+      this.most = most;
       pool = app.tap().pool();
       taking = CompletableFuture.runAsync(this::take, task -> new Thread(task).start());
-      eventually().until(() -> taken.size() == pool.getMaximumPoolSize() - 1);
+      eventually().until(() -> taken.size() == most - 1);
     }
 
     private void take() {
@@ -44,7 +58,7 @@ class BusyPoolTest extends OnDatabases {
     }
 
     void awaitLastConnection() {
-      eventually().until(() -> taken.size() == pool.getMaximumPoolSize());
+      eventually().until(() -> taken.size() == most);
     }
 
     @Override
@@ -56,7 +70,11 @@ class BusyPoolTest extends OnDatabases {
   }
 
   private App running(TestDatabase database, String... settings) {
-    App app = start(database, Gate.class, settings);
+    return running(database, Gate.class, settings);
+  }
+
+  private App running(TestDatabase database, Class<? extends Gate> beans, String... settings) {
+    App app = start(database, beans, settings);
     app.timers().schedule("job", "key", Instant.EPOCH);
     app.bean(Gate.class).awaitStarted("key");
     return app;
@@ -88,7 +106,36 @@ class BusyPoolTest extends OnDatabases {
 
   @OnEveryDatabaseAtOnce
   void soTheyDoAfterTheirConnectionHasBroken(TestDatabase database) {
-    App busy = running(database, SHORT_WAIT);
+    getsRoundThePool(database, Gate.class);
+  }
+
+  static class BehindALazyProxy extends Gate {
+    @Bean
+    static BeanPostProcessor lazyConnections() {
+      return new BeanPostProcessor() {
+        @Override
+        public Object postProcessAfterInitialization(Object bean, String name) {
+          return bean instanceof DataSource target
+              ? new LazyConnectionDataSourceProxy(target)
+              : bean;
+        }
+      };
+    }
+  }
+
+  @OnEveryDatabaseAtOnce
+  void evenIfAProxyAnswersBeforeThePoolHas(TestDatabase database) {
+    getsRoundThePool(database, BehindALazyProxy.class);
+  }
+
+  private void getsRoundThePool(TestDatabase database, Class<? extends Gate> beans) {
+    String poolName = UUID.randomUUID().toString();
+    App busy =
+        running(
+            database,
+            beans,
+            "spring.datasource.hikari.connection-timeout=3000",
+            "spring.datasource.hikari.pool-name=" + poolName);
     App idle = start(database, Gate.class);
     try (var crowd = new Crowd(busy)) {
       loseTheKeptConnection(busy, crowd);
@@ -100,6 +147,11 @@ class BusyPoolTest extends OnDatabases {
     assertThat(busy.bean(Gate.class).interrupted).isEmpty();
     assertThat(idle.bean(Gate.class).started).isEmpty();
     awaitAllReturned(busy);
+    eventually()
+        .until(
+            () ->
+                Thread.getAllStackTraces().keySet().stream()
+                    .noneMatch(thread -> thread.getName().startsWith(poolName + "-timewheel")));
   }
 
   @OnEveryDatabaseAtOnce
@@ -127,6 +179,51 @@ class BusyPoolTest extends OnDatabases {
     gate.open();
     busy.awaitCounts(0, 0, 0);
     awaitAllReturned(busy);
+  }
+
+  /** The pool may grow, but the server lets its user have no more connections. */
+  @ParameterizedTest
+  @EnumSource(names = "H2", mode = EnumSource.Mode.EXCLUDE)
+  void soTheyAreWhenTheServerHasNoConnectionToGive(TestDatabase database) {
+    String user = "u" + UUID.randomUUID().toString().substring(0, 8);
+    boolean postgres = database == TestDatabase.POSTGRESQL;
+    String account = postgres ? user : user + "@'127.0.0.1'";
+    JdbcTemplate admin = direct(database);
+    if (postgres) {
+      admin.execute("create user " + account + " connection limit 3");
+      admin.execute(
+          "grant all on schema "
+              + admin.queryForObject("select current_schema", String.class)
+              + " to "
+              + account);
+    } else {
+      admin.execute("create user " + account + " with max_user_connections 3");
+      admin.execute(
+          "grant all on "
+              + admin.queryForObject("select database()", String.class)
+              + ".* to "
+              + account);
+    }
+    App busy =
+        running(
+            database,
+            SHORT_WAIT,
+            "spring.datasource.url=" + url(database).replace("user=timewheel", "user=" + user));
+    try (var crowd = new Crowd(busy, 3)) {
+      loseTheKeptConnection(busy, crowd);
+      eventually().until(() -> busy.bean(Gate.class).interrupted.equals(List.of("key")));
+    }
+  }
+
+  @OnEveryDatabaseAtOnce
+  void anOutageInterruptsNothing(TestDatabase database) {
+    App app = running(database);
+    app.tap().breakNextConnectionOf("update timewheel_instances", app.tap()::cut);
+    app.awaitChanceToTakeOver();
+    app.tap().mend();
+    app.bean(Gate.class).open();
+    app.awaitCounts(0, 0, 0);
+    assertThat(app.bean(Gate.class).started).containsExactly("key");
   }
 
   @Test

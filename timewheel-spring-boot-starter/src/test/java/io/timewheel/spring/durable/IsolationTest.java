@@ -14,6 +14,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.transaction.annotation.Isolation;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** What a caller's isolation level does to its calls, and does not do to deliveries. */
 class IsolationTest extends OnDatabases {
@@ -164,6 +166,39 @@ class IsolationTest extends OnDatabases {
                           .executeWithoutResult(status -> changeAndRead.run()));
               other.setRollbackOnly();
             });
+  }
+
+  @OnEveryDatabase
+  void afterItsCommitItSeesNobodysUncommittedChangesToItsTimers(TestDatabase database) {
+    App app = start(database, NoHandlers.class);
+    DurableTimers timers = app.timers();
+    var cancelled = new CompletableFuture<Void>();
+    var counted = new CompletableFuture<Long>();
+    Runnable cancelForAWhile =
+        () ->
+            app.transaction()
+                .executeWithoutResult(
+                    other -> {
+                      timers.cancel("job", "key");
+                      cancelled.complete(null);
+                      counted.join();
+                      other.setRollbackOnly();
+                    });
+    app.transaction(Isolation.SERIALIZABLE)
+        .executeWithoutResult(
+            status -> {
+              timers.schedule("job", "key", FAR);
+              TransactionSynchronizationManager.registerSynchronization(
+                  new TransactionSynchronization() {
+                    @Override
+                    public void afterCommit() {
+                      new Thread(cancelForAWhile).start();
+                      cancelled.join();
+                      counted.complete(timers.counts().pending());
+                    }
+                  });
+            });
+    assertThat(counted).isCompletedWithValue(1L);
   }
 
   @OnEveryDatabase

@@ -1,6 +1,7 @@
 package io.timewheel.spring.durable;
 
 import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.metrics.IMetricsTracker;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -12,12 +13,13 @@ import javax.sql.DataSource;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.core.Ordered;
 import org.springframework.jdbc.datasource.AbstractDataSource;
 
 /**
  * Stands between an application and its pool. It sees each statement, and can make it fail or hang.
  */
-public class Tap implements BeanPostProcessor {
+public class Tap implements BeanPostProcessor, Ordered {
   /** Is given a statement's text before it is sent, or "committed" after a commit. */
   public interface Listener {
     void on(String statement) throws Exception;
@@ -83,12 +85,22 @@ public class Tap implements BeanPostProcessor {
     OnDatabases.eventually().until(() -> count(prefix) >= wanted);
   }
 
+  /** Next to the pool, inside any wrapper of the application's. */
+  @Override
+  public int getOrder() {
+    return Ordered.HIGHEST_PRECEDENCE;
+  }
+
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
     if (!(bean instanceof DataSource target)) {
       return bean;
     }
     pool = target;
+    // As the actuator does. Hikari's settings for meters exclude each other.
+    if (target instanceof HikariDataSource hikari) {
+      hikari.setMetricsTrackerFactory((poolName, statistics) -> new IMetricsTracker() {});
+    }
     return new AbstractDataSource() {
       @Override
       public Connection getConnection() throws SQLException {

@@ -39,8 +39,8 @@ final class Liveness {
   /** In how many looks in a row each thing was seen. Only {@link #watch} uses it. */
   private Map<Sighting, Integer> timesSeen = Map.of();
 
-  /** When this instance last stored a heartbeat, or owed none. Only {@link #beat} uses it. */
-  private long heardAtNanos = System.nanoTime();
+  /** When this instance last stored a heartbeat, or owed none. */
+  private volatile long heardAtNanos = System.nanoTime();
 
   Liveness(
       ClaimStore store,
@@ -59,7 +59,12 @@ final class Liveness {
     if (!instance.owesHeartbeat()
         || beating.attempt(() -> store.beat(instance.id, instance.beats.incrementAndGet()))) {
       heardAtNanos = System.nanoTime();
-    } else if (store.isShutOut() && System.nanoTime() - heardAtNanos >= giveUpNanos) {
+    }
+  }
+
+  /** Never waits for the database, so that it comes before a takeover whatever holds that up. */
+  void giveUpIfShutOut() {
+    if (store.isShutOut() && System.nanoTime() - heardAtNanos >= giveUpNanos) {
       instance.runs.values().forEach(run -> run.interrupt(Run.Interruption.SILENCE));
     }
   }

@@ -62,9 +62,15 @@ final class Run {
     return interruption;
   }
 
-  /** Interrupts the handler, or keeps it from being called. Does nothing once it has ended. */
+  /**
+   * Interrupts the handler, or keeps it from being called. Does nothing once it has ended, nor for
+   * a silence if it has been interrupted already.
+   */
   @SuppressWarnings("Interruption")
   synchronized void interrupt(Interruption reason) {
+    if (reason == Interruption.SILENCE && interruption != null) {
+      return;
+    }
     interruption = reason;
     if (thread != null) {
       thread.interrupt();

@@ -103,6 +103,7 @@ final class Worker implements Deliverer {
           }
         });
     repeat(timing.heartbeat(), liveness::beat);
+    repeat(timing.look(), liveness::giveUpIfShutOut);
     repeat(timing.watch(), liveness::watch);
     repeat(timing.heartbeat(), this::warnOfLongRuns);
   }

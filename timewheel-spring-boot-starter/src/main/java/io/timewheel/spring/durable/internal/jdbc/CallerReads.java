@@ -26,11 +26,17 @@ final class CallerReads {
     this.watch = watch;
   }
 
+  /** With no way round the pool, callers that hold all of it would wait for each other for ever. */
   RangeReads through(Sql sql) {
-    return sql.dialect.locksSerializableReads()
-            && sql.isolation() == Connection.TRANSACTION_SERIALIZABLE
-        ? new UnlockedReads(this::lend, written.getOrDefault(boundHolder(), Set.of()))
-        : new SqlReads(sql);
+    if (!sql.dialect.locksSerializableReads()
+        || sql.isolation() != Connection.TRANSACTION_SERIALIZABLE
+        || !database.hasBypass()) {
+      return new SqlReads(sql);
+    }
+    Object holder = boundHolder();
+    JoinedWrites transaction = watch.writesOf(holder);
+    boolean over = transaction != null && transaction.isOver();
+    return new UnlockedReads(this::lend, over ? Set.of() : written.getOrDefault(holder, Set.of()));
   }
 
   /** Is told of each timer that a statement in the caller's transaction changes. */
@@ -40,12 +46,11 @@ final class CallerReads {
     }
   }
 
-  /** Callers that hold every connection of the pool must not all wait for another. */
   private <T> T lend(Function<OwnConnection, T> work) {
     return watch.outsideJta(
         () -> {
-          OwnConnection beside = database.connectBesideFullPool();
-          try (OwnConnection other = beside != null ? beside : database.connect()) {
+          try (OwnConnection other =
+              database.poolMayBeFull() ? database.connectBesidePool() : database.connect()) {
             other.failAfter(CallerTransactions.MAX_READ_SILENCE);
             return work.apply(other);
           }

@@ -1,5 +1,7 @@
 package io.timewheel.spring.durable.internal.jdbc;
 
+import static java.util.Objects.requireNonNull;
+
 import java.sql.Connection;
 import java.sql.SQLException;
 import javax.sql.DataSource;
@@ -40,13 +42,34 @@ record Database(
     }
   }
 
-  /** Null if the pool is not full, or is of a make whose settings cannot be copied. */
-  @Nullable OwnConnection connectBesideFullPool() {
-    HikariBypass bypass = bypass();
+  /** Borrows a connection, and has it when this returns: a lazy proxy would wait for it later. */
+  OwnConnection connectNow() {
+    OwnConnection connection = connect();
     try {
-      return bypass != null && bypass.isPoolFull() ? bypass.connect(this) : null;
+      connection.jdbc.getMetaData();
+      return connection;
     } catch (SQLException e) {
-      throw new CannotGetJdbcConnectionException("No connection beside the full pool", e);
+      connection.close();
+      throw new CannotGetJdbcConnectionException("No connection for the durable timers", e);
+    }
+  }
+
+  /** Whether the pool is of a make whose settings can be copied. */
+  boolean hasBypass() {
+    return bypass() != null;
+  }
+
+  boolean hasBusyPoolWithBypass() {
+    HikariBypass bypass = bypass();
+    return bypass != null && bypass.isPoolBusy();
+  }
+
+  /** Opens a connection that the pool knows nothing of. Needs a {@linkplain #hasBypass bypass}. */
+  OwnConnection connectBesidePool() {
+    try {
+      return requireNonNull(bypass()).connect(this);
+    } catch (SQLException e) {
+      throw new CannotGetJdbcConnectionException("No connection beside the pool", e);
     }
   }
 

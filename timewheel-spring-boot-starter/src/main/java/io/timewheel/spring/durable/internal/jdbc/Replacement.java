@@ -3,10 +3,14 @@ package io.timewheel.spring.durable.internal.jdbc;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.timewheel.spring.durable.internal.OwnThreads;
+import java.sql.SQLException;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessResourceFailureException;
 import org.springframework.jdbc.CannotGetJdbcConnectionException;
@@ -14,10 +18,15 @@ import org.springframework.jdbc.CannotGetJdbcConnectionException;
 /**
  * Gets a connection in place of a kept one that has broken, whose place in the pool has gone to
  * whoever was waiting. The request to the pool waits on a thread of its own, and while the pool is
- * full a connection from beside it stands in. Not thread-safe, but for {@link #isShutOut}.
+ * busy a connection from beside it stands in. Not thread-safe, but for {@link #isShutOut}.
  */
 final class Replacement {
   private static final long POOL_WAIT_MILLIS = 100;
+
+  /** The server has reached its limit of connections, or the user has. */
+  private static final String POSTGRES_TOO_MANY = "53300";
+
+  private static final Set<Integer> MYSQL_TOO_MANY = Set.of(1040, 1203, 1226);
 
   private final Database database;
   private final ThreadFactory threads;
@@ -34,7 +43,17 @@ final class Replacement {
 
   /** Throws if there is no connection yet. The request then keeps its place in the pool's queue. */
   OwnConnection take() {
-    shutOut = false;
+    try {
+      OwnConnection connection = pooledOrStandIn();
+      shutOut = false;
+      return connection;
+    } catch (RuntimeException failure) {
+      shutOut = isForTooManyConnections(failure) || (isUnanswered() && database.poolMayBeFull());
+      throw failure;
+    }
+  }
+
+  private OwnConnection pooledOrStandIn() {
     CompletableFuture<OwnConnection> asked = ask();
     try {
       OwnConnection pooled = asked.get(POOL_WAIT_MILLIS, MILLISECONDS);
@@ -47,7 +66,10 @@ final class Replacement {
       Thread.currentThread().interrupt();
       throw new DataAccessResourceFailureException("Interrupted while waiting for the pool", e);
     } catch (TimeoutException stillWaiting) {
-      return standIn();
+      if (database.hasBusyPoolWithBypass()) {
+        return database.connectBesidePool();
+      }
+      throw new CannotGetJdbcConnectionException("The pool has yet to replace a broken connection");
     }
   }
 
@@ -60,7 +82,7 @@ final class Replacement {
     return asked.isDone() && !asked.isCompletedExceptionally();
   }
 
-  /** Whether the pool may be full, rather than the database down, and nothing stands in. */
+  /** Whether the last try failed for a full pool or server, rather than a database that is down. */
   boolean isShutOut() {
     return shutOut;
   }
@@ -77,18 +99,22 @@ final class Replacement {
   private CompletableFuture<OwnConnection> ask() {
     if (request == null || request.isCompletedExceptionally()) {
       request =
-          CompletableFuture.supplyAsync(database::connect, task -> threads.newThread(task).start());
+          CompletableFuture.supplyAsync(
+              database::connectNow, task -> threads.newThread(task).start());
     }
     return request;
   }
 
-  private OwnConnection standIn() {
-    shutOut = database.poolMayBeFull();
-    OwnConnection beside = database.connectBesideFullPool();
-    if (beside == null) {
-      throw new CannotGetJdbcConnectionException("The pool has yet to replace a broken connection");
-    }
-    shutOut = false;
-    return beside;
+  private boolean isUnanswered() {
+    return request != null && !request.isDone();
+  }
+
+  private static boolean isForTooManyConnections(Throwable failure) {
+    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+        .anyMatch(
+            cause ->
+                cause instanceof SQLException refusal
+                    && (POSTGRES_TOO_MANY.equals(refusal.getSQLState())
+                        || MYSQL_TOO_MANY.contains(refusal.getErrorCode())));
   }
 }
