@@ -226,6 +226,20 @@ class BusyPoolTest extends OnDatabases {
     assertThat(app.bean(Gate.class).started).containsExactly("key");
   }
 
+  @OnEveryDatabaseAtOnce
+  void aPoolOfOneIsLeftToTheHandler(TestDatabase database) {
+    App app =
+        start(
+            database,
+            Scripted.class,
+            "spring.datasource.hikari.maximum-pool-size=1",
+            "timewheel.durable.max-attempts=1");
+    app.bean(Scripted.class).then = (key, attempt) -> app.timers().schedule("job", "next", FAR);
+    app.timers().schedule("job", "key", Instant.EPOCH);
+    eventually().until(() -> app.timers().find("job", "next").isPresent());
+    app.awaitCounts(1, 0, 0);
+  }
+
   @Test
   @ExtendWith(OutputCaptureExtension.class)
   void aPoolOfOneIsNamedAtStartUp(CapturedOutput log) {

@@ -109,6 +109,24 @@ class IsolationTest extends OnDatabases {
   }
 
   @OnEveryDatabase
+  void lookingForAMissingTimerHoldsUpNoOtherKey(TestDatabase database) {
+    App app = start(database, NoHandlers.class);
+    DurableTimers timers = app.timers();
+    for (boolean readOnly : List.of(false, true)) {
+      var transaction = app.transaction(Isolation.SERIALIZABLE);
+      transaction.setReadOnly(readOnly);
+      timers.schedule("job", "a", FAR);
+      transaction.executeWithoutResult(
+          status -> {
+            assertThat(timers.find("job", "a")).isPresent();
+            assertThat(timers.find("job", "m")).isEmpty();
+            elsewhere(() -> timers.schedule("other", "m" + readOnly, FAR));
+          });
+    }
+    app.awaitCounts(3, 0, 0);
+  }
+
+  @OnEveryDatabase
   void aSerializableReaderHoldsUpNoDelivery(TestDatabase database) {
     App app = withParked(database, "a", "b");
     DurableTimers timers = app.timers();

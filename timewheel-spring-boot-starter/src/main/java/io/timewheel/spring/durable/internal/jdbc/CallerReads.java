@@ -3,16 +3,18 @@ package io.timewheel.spring.durable.internal.jdbc;
 import static java.util.Objects.requireNonNullElseGet;
 
 import io.timewheel.spring.durable.internal.TimerId;
+import io.timewheel.spring.durable.internal.TimerState;
 import java.sql.Connection;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.function.Function;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** Decides how many timers are read for a caller's transaction, so that deliveries go on. */
+/** Chooses the way to read in a caller's transaction, so that other timers are not held up. */
 final class CallerReads {
   private final Database database;
   private final TransactionWatch watch;
@@ -26,11 +28,22 @@ final class CallerReads {
     this.watch = watch;
   }
 
+  /** A plain read of a missing timer could lock the gap around it, and so the keys of others. */
+  Optional<TimerState> find(Sql sql, TimerId id) {
+    if (!locksWhatItReads(sql)) {
+      return new SqlReads(sql).find(id);
+    }
+    if (!TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
+      return Optional.ofNullable(sql.dialect.lock(sql, id));
+    }
+    return database.hasBypass()
+        ? lend(other -> new SqlReads(other.sql()).find(id))
+        : new SqlReads(sql).find(id);
+  }
+
   /** With no way round the pool, callers that hold all of it would wait for each other for ever. */
   RangeReads through(Sql sql) {
-    if (!sql.dialect.locksSerializableReads()
-        || sql.isolation() != Connection.TRANSACTION_SERIALIZABLE
-        || !database.hasBypass()) {
+    if (!locksWhatItReads(sql) || !database.hasBypass()) {
       return new SqlReads(sql);
     }
     Object holder = boundHolder();
@@ -44,6 +57,11 @@ final class CallerReads {
     if (database.dialect().locksSerializableReads()) {
       written.computeIfAbsent(boundHolder(), first -> new HashSet<>()).add(id);
     }
+  }
+
+  private static boolean locksWhatItReads(Sql sql) {
+    return sql.dialect.locksSerializableReads()
+        && sql.isolation() == Connection.TRANSACTION_SERIALIZABLE;
   }
 
   private <T> T lend(Function<OwnConnection, T> work) {

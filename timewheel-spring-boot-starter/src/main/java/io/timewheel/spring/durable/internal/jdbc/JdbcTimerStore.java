@@ -132,15 +132,7 @@ public final class JdbcTimerStore implements TimerStore {
 
   @Override
   public Optional<TimerState> find(TimerId id) {
-    return transactions()
-        .read(
-            sql ->
-                sql.query(
-                    Tables.SELECT_STATE + " from " + Tables.TIMERS + Tables.BY_ID,
-                    (row, index) -> Tables.state(row, sql.dialect),
-                    id))
-        .stream()
-        .findFirst();
+    return transactions().read(sql -> opened().reads().find(sql, id));
   }
 
   @Override
@@ -177,7 +169,7 @@ public final class JdbcTimerStore implements TimerStore {
     Database database = opened().database();
     if (database.hasPoolOfOne()) {
       logger.warn(
-          "The pool has one connection, which heartbeats keep while a durable handler runs, so nothing else can then use the database. Raise spring.datasource.hikari.maximum-pool-size");
+          "The pool has one connection, so durable timers open another for heartbeats each time that handlers start to run. Raise spring.datasource.hikari.maximum-pool-size");
     }
     return new JdbcClaimStore(database, threads);
   }

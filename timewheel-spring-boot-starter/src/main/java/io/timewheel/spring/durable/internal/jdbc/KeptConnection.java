@@ -31,6 +31,9 @@ final class KeptConnection implements AutoCloseable {
   /** Whether a connection has broken since keeping began. */
   private boolean broken;
 
+  /** Whether the connection is the only one of its pool. */
+  private boolean mustGoBack;
+
   private volatile boolean kept;
   private volatile boolean closed;
 
@@ -47,7 +50,7 @@ final class KeptConnection implements AutoCloseable {
         giveBack();
       }
       if (connection == null) {
-        connection = broken ? replacement.take() : database.connect();
+        connection = connect();
         connection.failAfter(MAX_SILENCE);
       }
       return work.apply(connection);
@@ -91,9 +94,20 @@ final class KeptConnection implements AutoCloseable {
     }
   }
 
+  /** Keeping the only connection of a pool would leave the handlers none. */
+  private OwnConnection connect() {
+    boolean poolOfOne = database.hasPoolOfOne();
+    boolean beside = poolOfOne && kept;
+    mustGoBack = poolOfOne && !beside;
+    if (beside) {
+      return database.connectBesidePool();
+    }
+    return broken ? replacement.take() : database.connect();
+  }
+
   private void unlock() {
     try {
-      if (!kept || closed) {
+      if (!kept || closed || mustGoBack) {
         broken = false;
         replacement.cancel();
         giveBack();

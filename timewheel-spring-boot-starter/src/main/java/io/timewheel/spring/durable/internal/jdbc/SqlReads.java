@@ -5,11 +5,13 @@ import io.timewheel.spring.durable.DurableTimer;
 import io.timewheel.spring.durable.DurableTimers.Counts;
 import io.timewheel.spring.durable.internal.Status;
 import io.timewheel.spring.durable.internal.TimerId;
+import io.timewheel.spring.durable.internal.TimerState;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -17,7 +19,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.RowMapper;
 
-/** Reads many timers, as one connection sees them. */
+/** Reads timers, as one connection sees them. */
 final class SqlReads implements RangeReads {
   private final Sql sql;
   private final Dialect dialect;
@@ -25,6 +27,16 @@ final class SqlReads implements RangeReads {
   SqlReads(Sql sql) {
     this.sql = sql;
     this.dialect = sql.dialect;
+  }
+
+  Optional<TimerState> find(TimerId id) {
+    return sql
+        .query(
+            Tables.SELECT_STATE + " from " + Tables.TIMERS + Tables.BY_ID,
+            (row, index) -> Tables.state(row, dialect),
+            id)
+        .stream()
+        .findFirst();
   }
 
   @Override
