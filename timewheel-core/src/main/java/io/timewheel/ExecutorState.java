@@ -19,9 +19,6 @@ final class ExecutorState {
   volatile boolean periodicAfterShutdown;
   volatile boolean delayedAfterShutdown = true;
 
-  /** Whether a group of keys has ever been created. */
-  volatile boolean hasKeys;
-
   ExecutorState(Engine engine, ExecutorHooks hooks, MissedRuns missedRuns) {
     this.engine = engine;
     this.hooks = hooks;

@@ -250,11 +250,10 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
 
   /**
    * The first half of a {@link #shutdown}, for a server that is still finishing requests: tasks are
-   * refused, but keys are not. If there is a group of keys, the executor does not terminate until
-   * it is shut down in full.
+   * refused, but keys are not. The executor does not terminate until it is shut down in full.
    */
   public void shutdownExceptKeys() {
-    state.shutDown(state.hasKeys ? RunState.KEYS_ONLY : RunState.SHUT_DOWN);
+    state.shutDown(RunState.KEYS_ONLY);
   }
 
   /** As {@link #shutdown}, but also drops the keys that are not due within the given time. */
@@ -345,7 +344,6 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
 
   private <K, V> KeyTable<K, V> newKeyTable(
       String name, BiConsumer<? super K, ? super V> onExpiry) {
-    state.hasKeys = true;
     return new KeyTable<>(engine, state.hooks, failureHandler, name, onExpiry);
   }
 

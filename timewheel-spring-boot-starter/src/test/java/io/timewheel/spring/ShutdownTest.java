@@ -17,12 +17,37 @@ import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.context.SmartLifecycle;
 import org.springframework.context.annotation.Bean;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
 /** What a rolling deploy does to an application with keys. */
 class ShutdownTest {
+  static class FirstKeyAfterTheCloseBegan implements SmartLifecycle {
+    final List<String> expired = new CopyOnWriteArrayList<>();
+    @Autowired TimeWheelScheduler scheduler;
+    private boolean running;
+
+    @Override
+    public void start() {
+      running = true;
+    }
+
+    @Override
+    public void stop() {
+      running = false;
+      scheduler.<String>keyed("late", expired::add).schedule("key", Duration.ofMillis(1));
+      await().until(() -> !expired.isEmpty());
+    }
+
+    @Override
+    public boolean isRunning() {
+      return running;
+    }
+  }
+
   @RestController
   static class Sessions {
     final CountDownLatch inFlight = new CountDownLatch(1);
@@ -59,6 +84,16 @@ class ShutdownTest {
     assertThat(reply.get().body()).isEqualTo("TaskRejectedException");
     assertThat(sessions.keys.size()).isZero();
     assertThat(sessions.scheduler.getScheduledExecutor().awaitTermination(10, SECONDS)).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void soCanOneThatMakesTheFirstGroup(boolean virtual) {
+    var app =
+        Apps.start(FirstKeyAfterTheCloseBegan.class, "spring.threads.virtual.enabled=" + virtual);
+    var late = app.getBean(FirstKeyAfterTheCloseBegan.class);
+    app.close();
+    assertThat(late.expired).containsExactly("key");
   }
 
   @Test
