@@ -22,8 +22,11 @@ import org.jspecify.annotations.Nullable;
  * decides every race under its own lock; this map may for a moment hold one that is vacant or over.
  */
 final class KeyTable<K, V> {
-  /** What the map allocates in one piece when it doubles its table, for each key that it holds. */
-  private static final int GROWTH_BYTES_PER_KEY = 12;
+  /**
+   * The room that the map needs to double its table, for each key that it holds. That is three
+   * times the new table, which must be in one piece: G1 leaves its free regions in several.
+   */
+  private static final int GROWTH_BYTES_PER_KEY = 32;
 
   private final ConcurrentHashMap<K, Timer> timers = new ConcurrentHashMap<>();
   private final Engine engine;

@@ -58,7 +58,7 @@ final class SchedulerHooks implements ExecutorHooks {
     return new TaskRejectedException(
         "Task refused: the heap is nearly full, with "
             + pending
-            + " tasks pending. Raise the heap, or set timewheel.max-pending to refuse at a fixed count");
+            + " tasks pending, whose number grew as it filled. Cancel timers that are no longer needed, raise the heap, or set timewheel.max-pending to refuse at a count instead");
   }
 
   /** The JDK's handlers need a pool to look at, so they are shown one that is shut down too. */

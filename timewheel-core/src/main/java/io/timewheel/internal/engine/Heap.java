@@ -1,6 +1,8 @@
 package io.timewheel.internal.engine;
 
-/** What the {@link HeapGuard} needs to know of the heap. */
+/**
+ * What the {@link HeapGuard} needs to know of the heap. No figure includes padding that is held.
+ */
 interface Heap {
   /** What {@link #pad} returns if the heap did not run out. */
   long FITS = -1;
@@ -18,6 +20,9 @@ interface Heap {
 
   /** Asks for a full collection. Returns false if the JVM ignored that. */
   boolean collect();
+
+  /** False if the JVM ignores every such request. */
+  boolean collectsOnRequest();
 
   /**
    * Holds at least so many bytes, in a way that lets the JVM take them back, or with zero holds

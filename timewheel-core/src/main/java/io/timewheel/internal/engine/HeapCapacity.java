@@ -64,11 +64,6 @@ final class HeapCapacity {
     var unused = heap.pad(0);
   }
 
-  /** Whether {@link #fill} should follow a collection that left so much. */
-  boolean isInDoubt(long liveBytes) {
-    return liveBytes >= ceilingBytes() || (!known && isNearCeiling(liveBytes));
-  }
-
   /**
    * Pads a heap that seems nearly full until it runs out, which also makes the JVM drop whatever
    * else only soft references hold. Returns whether the figures can now be relied on, which they
@@ -77,7 +72,7 @@ final class HeapCapacity {
    * @param collected whether the JVM has just collected on request
    */
   boolean fill(long wantedBytes, boolean collected) {
-    long usedBytes = heap.pad(reserveBytes() + 3 * cushionBytes() + wantedBytes);
+    long usedBytes = heap.pad(reserveBytes() + cushionBytes() + wantedBytes);
     dropCushion();
     foundBytes = usedBytes >= 0 ? usedBytes : Long.MAX_VALUE;
     known = usedBytes >= 0 || (usedBytes == Heap.UNKNOWN && collected);

@@ -13,6 +13,7 @@ final class HeapEstimate {
 
   private long collectedPending;
   private long lastPending;
+  private long lastUsedBytes;
   private long bytesPerTimer;
 
   HeapEstimate(Heap heap) {
@@ -34,12 +35,12 @@ final class HeapEstimate {
     return bytesPerTimer;
   }
 
-  /** Each timer since the last collection is taken to hold at least {@code leastEach} bytes. */
-  long liveBytes(long pending, long usedBytes, long leastEach) {
+  void update(long pending, long usedBytes) {
+    lastUsedBytes = usedBytes;
     if (usedBytes < heap.maxBytes() / 4) {
       forget();
       lastPending = pending;
-      return usedBytes;
+      return;
     }
     long bytes = heap.bytesAfterCollection();
     if (bytes != collectedBytes) {
@@ -51,9 +52,19 @@ final class HeapEstimate {
       collectedPending = included;
     }
     lastPending = pending;
+  }
+
+  /**
+   * As of the last update. Each timer since the last collection is taken to hold at least {@code
+   * leastEach} bytes.
+   */
+  long liveBytes(long leastEach) {
+    if (collectedBytes < 0) {
+      return lastUsedBytes;
+    }
     double added =
-        (double) Math.max(bytesPerTimer, leastEach) * Math.max(0, pending - collectedPending);
-    return (long) Math.min((double) usedBytes, bytes + added);
+        (double) Math.max(bytesPerTimer, leastEach) * Math.max(0, lastPending - collectedPending);
+    return (long) Math.min((double) lastUsedBytes, collectedBytes + added);
   }
 
   /**
@@ -61,6 +72,7 @@ final class HeapEstimate {
    */
   long afterFullCollection(long pending) {
     lastPending = pending;
-    return Math.min(liveBytes(pending, heap.usedBytes(), 0), heap.bytesAfterCollection());
+    update(pending, heap.usedBytes());
+    return Math.min(liveBytes(0), heap.bytesAfterCollection());
   }
 }

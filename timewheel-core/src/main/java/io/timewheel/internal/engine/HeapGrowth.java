@@ -2,51 +2,75 @@ package io.timewheel.internal.engine;
 
 import static java.util.concurrent.TimeUnit.MINUTES;
 
+import java.util.Arrays;
+
 /**
- * Tells a heap that timers have filled from one that a cache has. Timers are taken for the cause if
- * there are very many, or if they and the heap have grown together since their number was last
- * steady. Not thread-safe.
+ * Tells a heap that timers have filled from one that a cache has. It keeps, for each level of the
+ * heap, the most timers that have been seen to fit below it. If timers fill the heap, that number
+ * rises from level to level, however slowly they come. If something else does, it stays flat,
+ * however their number swings. Not thread-safe.
  */
 final class HeapGrowth {
+  private static final int LEVELS = 64;
+
   /** With a timer for each so many bytes, the timers alone take a twentieth of the heap. */
   private static final long BYTES_PER_TIMER = 1024;
 
-  private static final long MIN_GROWTH_BYTES = 2 << 20;
-  private static final long STEADY_NANOS = MINUTES.toNanos(1);
+  /** Fewer new timers than this are chance, however much the heap has grown beside them. */
+  private static final long MIN_GROWTH = 16;
 
-  private long steadyPending = Long.MAX_VALUE;
+  private static final long MEMORY_NANOS = MINUTES.toNanos(10);
 
-  /** The least that the heap has held since. */
-  private long steadyBytes;
+  /** Zero for a level that the heap has not been seen below. */
+  private final long[] mostBelow = new long[LEVELS + 1];
 
-  private long reviewedPending;
-  private long reviewedNanos;
+  /** When there were last at least half of the most timers. */
+  private long manyAtNanos;
 
-  void forget() {
-    steadyPending = Long.MAX_VALUE;
-  }
-
-  /** While timers are being refused, their number only seems steady. */
-  void observe(long pending, long usedBytes, long nowNanos, boolean refusing) {
-    boolean first = steadyPending == Long.MAX_VALUE;
-    if (first || nowNanos - reviewedNanos > STEADY_NANOS) {
-      if (first || !(refusing || hasGrown(reviewedPending, pending))) {
-        steadyPending = pending;
-        steadyBytes = usedBytes;
-      }
-      reviewedPending = pending;
-      reviewedNanos = nowNanos;
+  void observe(long pending, long usedBytes, long maxBytes, long nowNanos) {
+    long most = mostBelow[LEVELS];
+    // Timers that have gone say nothing of how many of the next kind fit.
+    if (pending < most / 2
+        && (areVeryMany(4 * most, maxBytes) || nowNanos - manyAtNanos > MEMORY_NANOS)) {
+      Arrays.fill(mostBelow, 0);
     }
-    steadyPending = Math.min(steadyPending, pending);
-    steadyBytes = Math.min(steadyBytes, usedBytes);
+    for (int level = Math.min(LEVELS, levelOf(usedBytes, maxBytes) + 1);
+        level <= LEVELS && mostBelow[level] < pending;
+        level++) {
+      mostBelow[level] = pending;
+    }
+    if (pending >= mostBelow[LEVELS] / 2) {
+      manyAtNanos = nowNanos;
+    }
   }
 
   boolean isDueToTimers(long pending, long liveBytes, long maxBytes) {
-    return pending >= maxBytes / BYTES_PER_TIMER
-        || (hasGrown(steadyPending, pending) && liveBytes - steadyBytes >= MIN_GROWTH_BYTES);
+    int top = levelOf(liveBytes, maxBytes);
+    if (areVeryMany(pending, maxBytes)
+        && pending - mostBelow[Math.max(0, top - 1)] >= pending / 128) {
+      return true;
+    }
+    for (int span = 2; span <= top; span *= 2) {
+      // A small share of the timers is blamed only for a large share of the heap.
+      long least = span < LEVELS / 4 ? pending / 16 : MIN_GROWTH;
+      if (roseSteadily(mostBelow[top - span], mostBelow[top - span / 2], pending, least)) {
+        return true;
+      }
+    }
+    return false;
   }
 
-  private static boolean hasGrown(long before, long now) {
-    return now - before >= before / 16;
+  /** Timers that came just before a cache may be seen only after it, but then as a single jump. */
+  private static boolean roseSteadily(long start, long middle, long end, long least) {
+    long rise = end - start;
+    return start > 0 && rise >= least && Math.min(middle - start, end - middle) >= rise / 8;
+  }
+
+  private static boolean areVeryMany(long pending, long maxBytes) {
+    return pending >= maxBytes / BYTES_PER_TIMER;
+  }
+
+  private static int levelOf(long bytes, long maxBytes) {
+    return (int) Math.max(0, Math.min(LEVELS, bytes / (maxBytes / LEVELS)));
   }
 }

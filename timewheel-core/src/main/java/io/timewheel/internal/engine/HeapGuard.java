@@ -28,7 +28,6 @@ final class HeapGuard {
   private final HeapEstimate estimate;
   private final HeapCapacity capacity;
   private final HeapGrowth growth = new HeapGrowth();
-  private boolean refusing;
 
   /** Whether the last attempt to confirm the estimate gave a figure with no garbage in it. */
   private boolean confirmed;
@@ -79,52 +78,49 @@ final class HeapGuard {
   private long room(long pending, long used) {
     if (pending < FEW) {
       estimate.forget();
-      growth.forget();
+      observe(pending, used);
       capacity.dropCushion();
       return FEW - pending + FEW / 8;
     }
 
     long spare = spareBytes(0, pending, used);
-    refusing = spare <= 0;
-    if (refusing) {
+    if (spare <= 0) {
       return 0;
     }
     long bytesEach = Math.max(Math.max(LARGE_TASK_BYTES, allocatedEach), estimate.bytesPerTimer());
     long byCeiling = (spare + HeapCapacity.MIN_RESERVE_BYTES / 2) / bytesEach;
-    long byCushion = capacity.safeStepBytes(capacity.ceilingBytes() - spare) / allocatedEach;
+    long byCushion = capacity.safeStepBytes(estimate.liveBytes(allocatedEach)) / allocatedEach;
     return Math.min(pending, Math.min(byCeiling, byCushion) + 1);
   }
 
   /** Positive unless the timers are to be refused. */
   private long spareBytes(long wantedBytes, long pending, long usedBytes) {
-    growth.observe(pending, usedBytes, heap.nanoTime(), refusing);
+    observe(pending, usedBytes);
+    estimate.update(pending, usedBytes);
+    // A cushion costs little, so it goes by the worst case: the new timers hold all they allocated.
+    long worst = estimate.liveBytes(allocatedEach);
     // With no cushion, nothing but the estimate stands between a flood and the end of the heap.
     boolean wary = capacity.isKnown() && !(falseAlarm && heap.nanoTime() - restUntilNanos < 0);
-    long live = estimate.liveBytes(pending, usedBytes, wary ? allocatedEach : 0);
-    if (!isDueToTimers(pending, live + wantedBytes)) {
+    long live = wary ? worst : estimate.liveBytes(0);
+    if (!isDueToTimers(pending, live) && !isDueToTimers(pending, worst)) {
       capacity.dropCushion();
-      return Math.max(1, capacity.ceilingBytes() - live - wantedBytes);
-    }
-    if (capacity.watch(live)) {
-      live = estimate.afterFullCollection(pending);
+    } else if (capacity.watch(worst)) {
+      live = afterCollection(pending);
       fullAtPending = 0;
     }
-    if (live + wantedBytes >= capacity.ceilingBytes() && !isResting(pending)) {
+    if (!isDueToTimers(pending, live)) {
+      return Math.max(1, capacity.ceilingBytes() - live - wantedBytes);
+    }
+    if (live + wantedBytes >= capacity.ceilingBytes() && !isResting()) {
       live = confirm(wantedBytes, pending);
     }
     long spare = capacity.ceilingBytes() - live - wantedBytes;
-    boolean full =
-        spare <= 0 && confirmed && isDueToTimers(pending, estimate.collectedBytes() + wantedBytes);
+    boolean full = spare <= 0 && confirmed && isDueToTimers(pending, estimate.collectedBytes());
     return full ? 0 : Math.max(1, spare);
   }
 
-  /**
-   * The timers that have gone are garbage until the next collection, and may have been small. Only
-   * a collection can tell, and one is worth asking for again once many have gone or come.
-   */
-  private boolean isResting(long pending) {
-    return Math.abs(pending - fullAtPending) < fullAtPending / 8
-        && heap.nanoTime() - restUntilNanos < 0;
+  private boolean isResting() {
+    return fullAtPending > 0 && heap.nanoTime() - restUntilNanos < 0;
   }
 
   /** Returns the live bytes, as exactly as the JVM lets them be known. */
@@ -133,19 +129,40 @@ final class HeapGuard {
     boolean hadNoCushion = capacity.isKnown();
     capacity.dropCushion();
     confirmed = heap.collect();
-    long live = estimate.afterFullCollection(pending);
-    if ((!confirmed || capacity.isInDoubt(live + wantedBytes))
-        && isDueToTimers(pending, live + wantedBytes)) {
+    long live = afterCollection(pending);
+    if (!confirmed && heap.collectsOnRequest()) {
+      // Native code is holding up the collector. An allocation could fail now, with padding left.
+      return live;
+    }
+    if ((!confirmed || isAsGoodAsFull(live + wantedBytes)) && isDueToTimers(pending, live)) {
       confirmed = capacity.fill(wantedBytes, confirmed);
-      live = estimate.afterFullCollection(pending);
+      live = afterCollection(pending);
     }
     long endNanos = heap.nanoTime();
-    // Collecting again for the last few bytes would cost far more than they are worth.
-    boolean full = capacity.ceilingBytes() - live - wantedBytes < capacity.reserveBytes() / 8;
+    boolean full = isAsGoodAsFull(live + wantedBytes);
     fullAtPending = full ? pending : 0;
     falseAlarm = hadNoCushion && !full;
     restUntilNanos = endNanos + Math.max(MIN_REST_NANOS, REST_FACTOR * (endNanos - startNanos));
     return live;
+  }
+
+  /** Collecting again for the last few bytes would cost far more than they are worth. */
+  private boolean isAsGoodAsFull(long liveBytes) {
+    return capacity.ceilingBytes() - liveBytes < capacity.reserveBytes() / 8;
+  }
+
+  private long afterCollection(long pending) {
+    observe(pending, heap.usedBytes());
+    return estimate.afterFullCollection(pending);
+  }
+
+  private void observe(long pending, long usedBytes) {
+    growth.observe(pending, usedBytes, heap.maxBytes(), heap.nanoTime());
+    // Timers that have gone are garbage until the next collection, and may have been small. Only a
+    // collection can tell, and one is worth asking for again once many have gone or come.
+    if (Math.abs(pending - fullAtPending) >= fullAtPending / 8) {
+      fullAtPending = 0;
+    }
   }
 
   private boolean isDueToTimers(long pending, long liveBytes) {

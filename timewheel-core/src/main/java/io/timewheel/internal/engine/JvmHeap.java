@@ -26,7 +26,16 @@ final class JvmHeap implements Heap {
   private final boolean parallel =
       pools.stream().anyMatch(pool -> pool.getName().startsWith("PS "));
 
-  private final SoftPadding padding = new SoftPadding(runtime.maxMemory(), this::usedBytes);
+  private final SoftPadding padding =
+      new SoftPadding(runtime.maxMemory(), this::usedBytesWithPadding);
+
+  private final boolean collectsOnRequest =
+      !ManagementFactory.getRuntimeMXBean().getInputArguments().contains("-XX:+DisableExplicitGC");
+
+  /** The collector's last figure, and how much of it was padding. */
+  private long collectedBytes;
+
+  private long collectedPaddingBytes;
 
   JvmHeap() {
     var unused = bytesAfterCollection(); // Loads the rest.
@@ -52,6 +61,10 @@ final class JvmHeap implements Heap {
 
   @Override
   public long usedBytes() {
+    return usedBytesWithPadding() - padding.heldBytes();
+  }
+
+  private long usedBytesWithPadding() {
     return runtime.totalMemory() - runtime.freeMemory();
   }
 
@@ -65,7 +78,11 @@ final class JvmHeap implements Heap {
       MemoryUsage usage = old ? pool.getUsage() : pool.getCollectionUsage();
       bytes += usage == null ? 0 : usage.getUsed();
     }
-    return bytes;
+    if (bytes != collectedBytes) {
+      collectedBytes = bytes;
+      collectedPaddingBytes = padding.heldBytes();
+    }
+    return bytes - collectedPaddingBytes;
   }
 
   @Override
@@ -73,6 +90,11 @@ final class JvmHeap implements Heap {
     Reference<Object> probe = new WeakReference<>(new Object());
     System.gc();
     return probe.refersTo(null);
+  }
+
+  @Override
+  public boolean collectsOnRequest() {
+    return collectsOnRequest;
   }
 
   /**

@@ -6,7 +6,8 @@ import java.util.function.LongSupplier;
 
 /**
  * Fills part of the heap with arrays that only soft references hold. The JVM must clear all such
- * references before it throws an {@link OutOfMemoryError}, so padding causes none. Not thread-safe.
+ * references before it throws an {@link OutOfMemoryError}, so padding causes none. The exception is
+ * a collector that native code holds up, before Java 22. Not thread-safe.
  */
 final class SoftPadding {
   private static final int FIRST_CHUNK_BYTES = 16 << 10;
@@ -35,9 +36,22 @@ final class SoftPadding {
    * See {@link Heap#pad}. It never calls {@code get}, which could keep a chunk from being cleared.
    */
   long resize(long bytes) {
-    if (!chunks.isEmpty() && (bytes == 0 || chunks.getFirst().refersTo(null))) {
+    if (bytes == 0 || heldBytes() == 0) {
       release();
     }
+    try {
+      return growTo(bytes);
+    } catch (OutOfMemoryError collectorHeldUp) {
+      release();
+      return Heap.UNKNOWN;
+    }
+  }
+
+  long heldBytes() {
+    return chunks.isEmpty() || chunks.getFirst().refersTo(null) ? 0 : heldBytes;
+  }
+
+  private long growTo(long bytes) {
     while (heldBytes < bytes) {
       // No larger than those before it together, so that clearing them makes room for it.
       int size = (int) Math.min(fullChunkBytes, Math.max(FIRST_CHUNK_BYTES, heldBytes));
@@ -51,7 +65,7 @@ final class SoftPadding {
         return used;
       }
     }
-    return bytes > 0 && chunks.getFirst().refersTo(null) ? Heap.UNKNOWN : Heap.FITS;
+    return heldBytes() < bytes ? Heap.UNKNOWN : Heap.FITS;
   }
 
   private void release() {

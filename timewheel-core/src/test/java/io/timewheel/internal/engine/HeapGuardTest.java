@@ -1,5 +1,6 @@
 package io.timewheel.internal.engine;
 
+import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -24,6 +25,7 @@ class HeapGuardTest {
     long nanos;
     int fullCollections;
     boolean ignoresRequests;
+    boolean heldUp;
 
     /** What only soft references hold, besides the padding. */
     long soft;
@@ -43,12 +45,14 @@ class HeapGuardTest {
       if (live + soft + padding > capacity) {
         clearSoft();
       }
-      assertThat(live).as("out of memory").isLessThan(capacity);
+      if (live >= capacity) {
+        throw new AssertionError("out of memory");
+      }
     }
 
     private void collectAll() {
       garbage = 0;
-      afterCollection = live + soft + padding;
+      afterCollection = live + soft;
     }
 
     private void clearSoft() {
@@ -66,7 +70,7 @@ class HeapGuardTest {
         clearSoft();
         return capacity;
       }
-      if (bytes > 0 && usedBytes() > capacity) {
+      if (bytes > 0 && usedBytes() + padding > capacity) {
         collectAll();
       }
       return FITS;
@@ -79,7 +83,7 @@ class HeapGuardTest {
 
     @Override
     public long usedBytes() {
-      return live + garbage + soft + padding;
+      return live + garbage + soft;
     }
 
     @Override
@@ -89,12 +93,17 @@ class HeapGuardTest {
 
     @Override
     public boolean collect() {
-      if (ignoresRequests) {
+      if (ignoresRequests || heldUp) {
         return false;
       }
       fullCollections++;
       collectAll();
       return true;
+    }
+
+    @Override
+    public boolean collectsOnRequest() {
+      return !ignoresRequests;
     }
 
     @Override
@@ -110,9 +119,14 @@ class HeapGuardTest {
       if (credit == 0) {
         return false;
       }
-      heap.allocate(credit * bytesEach, credit * 24);
-      pending += credit;
-      added += credit;
+      // Credit lapses at a collection.
+      for (long collected = heap.afterCollection;
+          credit > 0 && heap.afterCollection == collected;
+          credit--) {
+        heap.allocate(bytesEach, 24);
+        pending++;
+        added++;
+      }
     }
     return true;
   }
@@ -215,6 +229,68 @@ class HeapGuardTest {
       assertThat(addUpTo(pending + 10, 100)).isTrue();
     }
     assertThat(heap.softClearings).isPositive();
+  }
+
+  /** Lets so many timers of 100 bytes fire. */
+  private void fire(long count) {
+    pending -= count;
+    heap.live -= 100 * count;
+    heap.garbage += 100 * count;
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {2_000, 16_000})
+  void aLeakThatTakesHoursIsRefusedToo(long bytesEach) {
+    while (addUpTo(pending + MAX / bytesEach / 600, bytesEach)) {
+      heap.nanos += MINUTES.toNanos(1);
+    }
+    assertThat(heap.live).isBetween(MAX / 100 * 92, MAX / 100 * 98);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 5, 97})
+  void aCacheThatComesAfterTheTimersRefusesNone(int steps) {
+    addUpTo(3000, 100);
+    for (int step = 0; step < steps; step++) {
+      heap.allocate(MAX / 100 * 97 / steps, 0);
+      guard.credit(pending, added);
+    }
+    assertThat(addUpTo(8000, 100)).isTrue();
+    assertThat(heap.fullCollections + heap.softClearings).isZero();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"2000, 3000", "500, 5000", "140000, 140500"})
+  void norDoesOneThatGrowsWhileTheirNumberSwings(long least, long most) {
+    addUpTo(most, 100);
+    while (heap.live < MAX / 100 * 97) {
+      fire(most - least);
+      while (pending < most) {
+        heap.allocate(MAX / 2000, MAX / 50);
+        assertThat(addUpTo(pending + (most - least) / 10, 100)).isTrue();
+      }
+    }
+    assertThat(heap.fullCollections + heap.softClearings).isZero();
+  }
+
+  @Test
+  void aFloodThatEbbsAndReturnsIsRefusedAgain() {
+    addUpTo(Long.MAX_VALUE, 5000);
+    long gone = pending / 3;
+    pending -= gone;
+    heap.live -= 5000 * gone;
+    heap.collect();
+    assertThat(addUpTo(Long.MAX_VALUE, 5000)).isFalse();
+  }
+
+  @Test
+  void aCollectorThatIsHeldUpIsNotPressed() {
+    assertThat(addUpTo(MAX / 100 * 90 / 224, 224)).isTrue();
+    heap.heldUp = true;
+    assertThat(addUpTo(MAX / 1000 * 950 / 224, 224)).isTrue();
+    assertThat(heap.softClearings).isZero();
+    heap.heldUp = false;
+    assertThat(addUpTo(MAX / 1000 * 955 / 224, 224)).isFalse();
   }
 
   @Test
