@@ -112,7 +112,7 @@ final class KeyTable<K, V> {
       try {
         do {
           result = timer.touch(condition, value, deadlineNanos, nowNanos);
-        } while (result == Outcome.OVER_LIMIT && timer.drawCredit());
+        } while (result == Outcome.OVER_LIMIT && timer.drawCredit(nowNanos));
       } finally {
         if (timer.value() == null && condition != Condition.IF_PRESENT) {
           timer.discardIfVacant();

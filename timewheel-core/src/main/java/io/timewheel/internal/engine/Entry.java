@@ -66,14 +66,14 @@ public abstract class Entry extends Node {
         if (!stripe.lifecycle.acceptsTasks()) {
           return Admission.SHUT_DOWN;
         }
-        if (stripe.takeCreditLocked()) {
+        if (stripe.takeCreditLocked(nowNanos)) {
           stripe.placeLocked(this, deadlineNanos, nowNanos);
           placed = true;
         }
       } finally {
         stripe.held = FREE;
       }
-      if (!placed && !stripe.drawCredit()) {
+      if (!placed && !stripe.drawCredit(nowNanos)) {
         return Admission.OVER_LIMIT;
       }
     }

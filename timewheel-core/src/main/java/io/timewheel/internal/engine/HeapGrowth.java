@@ -27,13 +27,18 @@ final class HeapGrowth {
   /** When there were last at least half of the most timers. */
   private long manyAtNanos;
 
+  /** The furthest that the number has fallen. A number that swings also sets records by chance. */
+  private long swing;
+
   void observe(long pending, long usedBytes, long maxBytes, long nowNanos) {
     long most = mostBelow[LEVELS];
     // Timers that have gone say nothing of how many of the next kind fit.
     if (pending < most / 2
         && (areVeryMany(4 * most, maxBytes) || nowNanos - manyAtNanos > MEMORY_NANOS)) {
       Arrays.fill(mostBelow, 0);
+      swing = 0;
     }
+    swing = Math.max(swing, mostBelow[LEVELS] - pending);
     for (int level = Math.min(LEVELS, levelOf(usedBytes, maxBytes) + 1);
         level <= LEVELS && mostBelow[level] < pending;
         level++) {
@@ -52,7 +57,7 @@ final class HeapGrowth {
     }
     for (int span = 2; span <= top; span *= 2) {
       // A small share of the timers is blamed only for a large share of the heap.
-      long least = span < LEVELS / 4 ? pending / 16 : MIN_GROWTH;
+      long least = span < LEVELS / 4 ? pending / 16 : Math.max(MIN_GROWTH, swing / 2);
       if (roseSteadily(mostBelow[top - span], mostBelow[top - span / 2], pending, least)) {
         return true;
       }

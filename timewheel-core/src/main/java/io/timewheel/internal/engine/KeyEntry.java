@@ -70,7 +70,7 @@ public abstract class KeyEntry<K, V> extends Entry implements Runnable {
       if (held ? !lifecycle.allowsMoveTo(deadlineNanos) : !lifecycle.acceptsKeys()) {
         return Outcome.SHUT_DOWN;
       }
-      if (earlier == null && !stripe.takeCreditLocked()) {
+      if (earlier == null && !stripe.takeCreditLocked(nowNanos)) {
         return Outcome.OVER_LIMIT;
       }
       boolean postponed = deadlineNanos > nowNanos && Wheel.postpone(this, deadlineNanos);
@@ -91,8 +91,8 @@ public abstract class KeyEntry<K, V> extends Entry implements Runnable {
   }
 
   /** After {@link Outcome#OVER_LIMIT}: asks the limit again. Returns false if it says no. */
-  public final boolean drawCredit() {
-    return stripe.drawCredit();
+  public final boolean drawCredit(long nowNanos) {
+    return stripe.drawCredit(nowNanos);
   }
 
   /** Ends a live entry. Returns its value, which will now never expire; or null if it had none. */

@@ -1,10 +1,9 @@
 package io.timewheel.internal.engine;
 
+import static io.timewheel.internal.wheel.Geometry.NEVER;
+
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.lang.invoke.VarHandle;
-import java.lang.ref.Reference;
-import java.lang.ref.WeakReference;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Limits the pending entries without a shared counter. A stripe draws credit for a number of new
@@ -16,6 +15,9 @@ public final class PendingLimit {
   public static final long BY_HEAP = Long.MAX_VALUE;
 
   private static final int MAX_CREDIT = 1024;
+
+  /** 1 ms for each 128 MB, in which a thread cannot allocate more than about a tenth of them. */
+  private static final long CREDIT_NANOS = Runtime.getRuntime().maxMemory() / 128;
 
   private final long maxPending;
   private final Stripe[] stripes;
@@ -49,12 +51,9 @@ public final class PendingLimit {
     return maxPending != BY_HEAP || heap.hasRoomFor(bytes, pending());
   }
 
-  /**
-   * Credit from the heap lasts until the next collection clears this. Tasks far larger than those
-   * before would otherwise fill the heap before it was used up.
-   */
-  @Nullable Reference<?> newLease() {
-    return maxPending == BY_HEAP ? new WeakReference<>(new Object()) : null;
+  /** Tasks far larger than those before could fill the heap before the credit was used up. */
+  long lapseOfCreditDrawnAt(long nowNanos) {
+    return maxPending == BY_HEAP ? EngineClock.after(nowNanos, CREDIT_NANOS) : NEVER;
   }
 
   /** Zero only if the limit has been reached. */

@@ -5,7 +5,6 @@ import static io.timewheel.internal.wheel.Geometry.NEVER;
 import io.timewheel.internal.wheel.Census;
 import io.timewheel.internal.wheel.Node;
 import io.timewheel.internal.wheel.Wheel;
-import java.lang.ref.Reference;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
@@ -29,10 +28,7 @@ public final class Stripe extends StripeLock {
       Bounds due,
       Bounds cascade) {}
 
-  /**
-   * The {@link #lease} is read only as the stripe grows, so a timeout that is cancelled pays
-   * nothing.
-   */
+  /** Credit lapses only as the stripe grows, so timeouts that are cancelled never draw again. */
   private static final int CREDIT_BETWEEN_CHECKS = 4;
 
   final Wheel wheel;
@@ -55,9 +51,7 @@ public final class Stripe extends StripeLock {
   /** What the limit last granted. Cancelling gives credit back, up to this. */
   private int lastGrant;
 
-  /** Once the collector has cleared this, the credit has lapsed. Null if it does not lapse. */
-  private @Nullable Reference<?> lease;
-
+  private long creditLapsesNanos;
   private int creditAtNextCheck;
 
   private long fired;
@@ -101,9 +95,9 @@ public final class Stripe extends StripeLock {
     }
   }
 
-  boolean takeCreditLocked() {
+  boolean takeCreditLocked(long nowNanos) {
     if (credit <= creditAtNextCheck) {
-      if (credit == 0 || (lease != null && lease.refersTo(null))) {
+      if (credit == 0 || nowNanos > creditLapsesNanos) {
         return false;
       }
       creditAtNextCheck = Math.max(0, credit - CREDIT_BETWEEN_CHECKS);
@@ -113,13 +107,13 @@ public final class Stripe extends StripeLock {
   }
 
   /** Returns false if the limit has been reached. */
-  boolean drawCredit() {
+  boolean drawCredit(long nowNanos) {
     PendingLimit limit = shared.limit;
     synchronized (limit) {
       int granted = limit.grant();
-      Reference<?> newLease = limit.newLease();
+      long lapsesNanos = limit.lapseOfCreditDrawnAt(nowNanos);
       lock();
-      lease = newLease;
+      creditLapsesNanos = lapsesNanos;
       credit = granted;
       lastGrant = granted;
       creditAtNextCheck = granted;

@@ -119,7 +119,7 @@ class HeapGuardTest {
       if (credit == 0) {
         return false;
       }
-      // Credit lapses at a collection.
+      // Credit lapses with time, at the latest during a collection.
       for (long collected = heap.afterCollection;
           credit > 0 && heap.afterCollection == collected;
           credit--) {
@@ -269,6 +269,17 @@ class HeapGuardTest {
         heap.allocate(MAX / 2000, MAX / 50);
         assertThat(addUpTo(pending + (most - least) / 10, 100)).isTrue();
       }
+    }
+    assertThat(heap.fullCollections + heap.softClearings).isZero();
+  }
+
+  @Test
+  void norWhenEachPeakHappensToBeALittleHigher() {
+    for (long peak = 6000; heap.live < MAX / 100 * 97; peak += 2) {
+      heap.allocate(MAX / 100, 0);
+      assertThat(addUpTo(peak, 100)).isTrue();
+      assertThat(guard.credit(pending, added)).isPositive();
+      fire(3000);
     }
     assertThat(heap.fullCollections + heap.softClearings).isZero();
   }
