@@ -62,7 +62,12 @@ class FloodTest extends InSmallHeap {
 
   /** G1 fits 15 arrays of 64 KB in a region, and two of 350 KB, and no figure shows the rest. */
   @ParameterizedTest
-  @CsvSource({"64m, G1, after small 64", "128m, G1, growing", "64m, G1, after small 350", "128m, Serial, after small 350"})
+  @CsvSource({
+    "64m, G1, after small 64",
+    "128m, G1, growing",
+    "64m, G1, after small 350",
+    "128m, Serial, after small 350"
+  })
   void aFloodOfVeryLargeTasksIsRefusedInTime(String heap, String collector, String kind)
       throws Exception {
     assertThat(

@@ -24,7 +24,7 @@ public class TimeWheelProperties {
 
   /**
    * Number of pending and waiting tasks at which new ones are refused. If not set, they are refused
-   * when they have nearly filled the heap.
+   * when they have nearly filled the heap. If set, the heap is not looked at.
    */
   @Allowed(value = "a whole number of at least 1", min = "1")
   private @Nullable Long maxPending;
