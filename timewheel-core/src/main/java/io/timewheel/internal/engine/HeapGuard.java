@@ -37,8 +37,11 @@ final class HeapGuard {
 
   private long restUntilNanos;
 
-  /** Whether the last collection asked for found room in a heap that had no cushion. */
+  /** Whether the last collection asked for found only garbage, in a heap that had no cushion. */
   private boolean falseAlarm;
+
+  /** What that collection left, or zero if there has been a cushion since. */
+  private long confirmedBytes;
 
   private long lastAdded;
   private long lastUsedBytes;
@@ -107,6 +110,8 @@ final class HeapGuard {
     } else if (capacity.watch(worst)) {
       live = afterCollection(pending);
       fullAtPending = 0;
+      falseAlarm = false;
+      confirmedBytes = 0;
     }
     if (!isDueToTimers(pending, live)) {
       return Math.max(1, capacity.ceilingBytes() - live - wantedBytes);
@@ -141,7 +146,8 @@ final class HeapGuard {
     long endNanos = heap.nanoTime();
     boolean full = isAsGoodAsFull(live + wantedBytes);
     fullAtPending = full ? pending : 0;
-    falseAlarm = hadNoCushion && !full;
+    falseAlarm = hadNoCushion && !full && live - confirmedBytes < capacity.reserveBytes() / 8;
+    confirmedBytes = live;
     restUntilNanos = endNanos + Math.max(MIN_REST_NANOS, REST_FACTOR * (endNanos - startNanos));
     return live;
   }

@@ -36,11 +36,13 @@ final class SoftPadding {
    * See {@link Heap#pad}. It never calls {@code get}, which could keep a chunk from being cleared.
    */
   long resize(long bytes) {
-    if (bytes == 0 || heldBytes() == 0) {
+    boolean takenBack = heldBytes > heldBytes();
+    if (bytes == 0 || takenBack) {
       release();
     }
     try {
-      return growTo(bytes);
+      long result = growTo(bytes);
+      return takenBack && result == Heap.FITS ? tryAsMuchAgain() : result;
     } catch (OutOfMemoryError collectorHeldUp) {
       release();
       return Heap.UNKNOWN;
@@ -49,6 +51,18 @@ final class SoftPadding {
 
   long heldBytes() {
     return chunks.isEmpty() || chunks.getFirst().refersTo(null) ? 0 : heldBytes;
+  }
+
+  /** Padding that only just fits would be taken back at once, for a full collection each time. */
+  private long tryAsMuchAgain() {
+    int count = chunks.size();
+    long bytes = heldBytes;
+    long result = growTo(2 * bytes);
+    while (chunks.size() > count) {
+      chunks.removeLast().clear();
+    }
+    heldBytes = Math.min(heldBytes, bytes);
+    return result;
   }
 
   private long growTo(long bytes) {

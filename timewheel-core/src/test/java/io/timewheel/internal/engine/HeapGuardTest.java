@@ -284,6 +284,14 @@ class HeapGuardTest {
     assertThat(heap.fullCollections + heap.softClearings).isZero();
   }
 
+  @ParameterizedTest
+  @ValueSource(longs = {5_000, 20_000})
+  void aFloodBelowAnEarlierPeakOfSmallTimersIsRefusedInTime(long gone) {
+    assertThat(addUpTo(20_000, 100)).isTrue();
+    fire(gone);
+    assertThat(addUpTo(Long.MAX_VALUE, 40_000)).isFalse();
+  }
+
   @Test
   void aFloodThatEbbsAndReturnsIsRefusedAgain() {
     addUpTo(Long.MAX_VALUE, 5000);
