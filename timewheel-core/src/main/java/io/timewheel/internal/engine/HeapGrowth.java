@@ -12,18 +12,12 @@ final class HeapGrowth {
   /** With a timer for each so many bytes, the timers alone take a twentieth of the heap. */
   private static final long BYTES_PER_TIMER = 1024;
 
-  /** Fewer new timers than this are chance, however much the heap has grown beside them. */
-  private static final long MIN_GROWTH = 16;
-
   private static final long MEMORY_NANOS = MINUTES.toNanos(10);
 
   private final HeapProfile records = new HeapProfile();
 
   /** When there were last at least half of the most timers. */
   private long manyAtNanos;
-
-  /** The furthest that the number has fallen. A number that swings also sets records by chance. */
-  private long swing;
 
   /** Since the number last fell. Large tasks can fill the heap far below a record of small ones. */
   private final HeapProfile climb = new HeapProfile();
@@ -36,7 +30,6 @@ final class HeapGrowth {
     if (pending < most / 2
         && (areVeryMany(4 * most, maxBytes) || nowNanos - manyAtNanos > MEMORY_NANOS)) {
       records.clear();
-      swing = 0;
     }
     if (climb.most() - pending > (climb.most() - climbStart) / 8) {
       climb.clear();
@@ -45,7 +38,6 @@ final class HeapGrowth {
     int level = HeapProfile.levelOf(usedBytes, maxBytes);
     records.add(pending, level);
     climb.add(pending, level);
-    swing = Math.max(swing, records.most() - pending);
     if (pending >= records.most() / 2) {
       manyAtNanos = nowNanos;
     }
@@ -57,13 +49,11 @@ final class HeapGrowth {
       return true;
     }
     for (int span = 2; span <= top; span *= 2) {
-      // A small share of the timers is blamed only for a large share of the heap.
-      long least = span < LEVELS / 4 ? pending / 16 : Math.max(MIN_GROWTH, swing / 2);
-      if (records.roseSteadilyTo(pending, top, span, least)) {
+      if (records.roseSteadilyTo(pending, top, span)) {
         return true;
       }
     }
-    return climb.roseSteadilyTo(pending, top, LEVELS / 2, MIN_GROWTH);
+    return climb.roseSteadilyTo(pending, top, LEVELS / 2);
   }
 
   private static boolean areVeryMany(long pending, long maxBytes) {

@@ -273,13 +273,14 @@ class HeapGuardTest {
     assertThat(heap.fullCollections + heap.softClearings).isZero();
   }
 
-  @Test
-  void norWhenEachPeakHappensToBeALittleHigher() {
+  @ParameterizedTest
+  @ValueSource(longs = {300, 3000})
+  void norWhenEachPeakHappensToBeALittleHigher(long swing) {
     for (long peak = 6000; heap.live < MAX / 100 * 97; peak += 2) {
       heap.allocate(MAX / 100, 0);
       assertThat(addUpTo(peak, 100)).isTrue();
       assertThat(guard.credit(pending, added)).isPositive();
-      fire(3000);
+      fire(swing);
     }
     assertThat(heap.fullCollections + heap.softClearings).isZero();
   }
