@@ -80,6 +80,26 @@ class FloodTest extends InSmallHeap {
   }
 
   @ParameterizedTest
+  @CsvSource({
+    "64m, G1, 0, 64",
+    "96m, G1, 0, 100",
+    "96m, Parallel, 0, 100",
+    "64m, G1, 40, 350",
+    "128m, G1, 0, 1000",
+    "128m, Serial, 60, 200"
+  })
+  void soIsAFloodOfWhichHundredsFillTheHeap(
+      String heap, String collector, String otherPercent, String kilobytes) throws Exception {
+    assertThat(
+            run(
+                "-Xmx" + heap + " -XX:+ExitOnOutOfMemoryError -XX:+Use" + collector + "GC",
+                FloodBesideOtherThings.class,
+                otherPercent,
+                kilobytes))
+        .contains("heap is nearly full", "all fired");
+  }
+
+  @ParameterizedTest
   @CsvSource({"wheel, G1", "wheel, Serial", "wheel, Parallel", "spring, G1"})
   void aSoftCacheThatGrowsWithTheTimersRefusesNone(String scheduler, String collector)
       throws Exception {
@@ -104,8 +124,11 @@ class FloodTest extends InSmallHeap {
 
     public static void main(String[] args) {
       ThreadPoolTaskScheduler scheduler = scheduler(args[0]);
+      flood(scheduler, adder(scheduler, args[1]));
+    }
+
+    static void flood(ThreadPoolTaskScheduler scheduler, LongConsumer add) {
       scheduler.stop();
-      LongConsumer add = adder(scheduler, args[1]);
       // Resolved now, since that would need memory later.
       Runnable makeRoom = scheduler.getScheduledThreadPoolExecutor().getQueue()::clear;
       makeRoom.run();
@@ -183,6 +206,21 @@ class FloodTest extends InSmallHeap {
         runs.addAndGet(ran ? 0 : 1);
         ran = true;
       }
+    }
+  }
+
+  static class FloodBesideOtherThings {
+    public static void main(String[] args) {
+      ThreadPoolTaskScheduler scheduler = scheduler("wheel");
+      List<byte[]> cache = fillTo(Integer.parseInt(args[0]) / 100.0);
+      int bytes = Integer.parseInt(args[1]) << 10;
+      Flood.flood(
+          scheduler,
+          i -> {
+            byte[] data = new byte[bytes];
+            scheduler.schedule(() -> Flood.count(data), Instant.now().plusSeconds(1));
+          });
+      System.out.println("beside " + cache.size());
     }
   }
 

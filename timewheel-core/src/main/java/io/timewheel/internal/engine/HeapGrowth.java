@@ -5,10 +5,16 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 
 /**
  * Tells a heap that timers have filled from one that a cache has. Timers are the cause if their
- * number set records as the heap grew, however slowly, or if half of the heap filled during one
- * climb of that number. Not thread-safe.
+ * number set records as the heap grew, however slowly, or if a quarter of the heap filled during
+ * one climb of that number. Not thread-safe.
  */
 final class HeapGrowth {
+  /** So few timers fill a heap only if their tasks are very large. */
+  static final long FEW = 1000;
+
+  /** Fewer new timers than this are chance, however much the heap has grown beside them. */
+  private static final long MIN_RISE = 16;
+
   /** With a timer for each so many bytes, the timers alone take a twentieth of the heap. */
   private static final long BYTES_PER_TIMER = 1024;
 
@@ -44,16 +50,33 @@ final class HeapGrowth {
   }
 
   boolean isDueToTimers(long pending, long liveBytes, long maxBytes) {
+    if (pending < MIN_RISE) {
+      return false;
+    }
     int top = HeapProfile.levelOf(liveBytes, maxBytes);
     if (areVeryMany(pending, maxBytes) && pending - records.mostBelow(top - 1) >= pending / 128) {
       return true;
     }
-    for (int span = 2; span <= top; span *= 2) {
-      if (records.roseSteadilyTo(pending, top, span)) {
+    // A small share of the heap is blamed only on many timers, of which a good share are new.
+    for (int span = 2; span <= LEVELS / 8 && pending >= FEW; span *= 2) {
+      if (records.roseSteadily(pending, pending / 16, top, span, 2)) {
         return true;
       }
     }
-    return climb.roseSteadilyTo(pending, top, LEVELS / 2);
+    return keptStep(records, pending, top, pending < FEW ? LEVELS / 8 : LEVELS / 4)
+        || keptStep(climb, pending, top, LEVELS / 4);
+  }
+
+  /** It takes 128 new timers for an eighth of the heap, 32 for a quarter and 16 for more. */
+  private static boolean keptStep(HeapProfile profile, long pending, int top, int leastSpan) {
+    long byChance = Math.max(MIN_RISE, profile.swing() / 2);
+    for (int span = leastSpan; span <= LEVELS / 2; span += 4) {
+      long least = Math.max(byChance, 2 * LEVELS * LEVELS / (span * span));
+      if (profile.roseSteadily(pending, least, top, span, 4)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private static boolean areVeryMany(long pending, long maxBytes) {

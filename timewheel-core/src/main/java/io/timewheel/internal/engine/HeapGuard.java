@@ -1,5 +1,6 @@
 package io.timewheel.internal.engine;
 
+import static io.timewheel.internal.engine.HeapGrowth.FEW;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 /**
@@ -12,9 +13,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
  * something else has filled the heap.
  */
 final class HeapGuard {
-  /** So few timers are never refused, whatever has filled the heap. */
-  static final long FEW = 1000;
-
   /** Room is given as if the next tasks were this large, whatever those before have been. */
   private static final long LARGE_TASK_BYTES = 64 << 10;
 
@@ -75,15 +73,16 @@ final class HeapGuard {
   }
 
   boolean hasRoomFor(long bytes, long pending) {
-    return pending < FEW || spareBytes(bytes, pending, heap.usedBytes()) > 0;
+    long used = heap.usedBytes();
+    return areFewAndBlameless(pending, used) || spareBytes(bytes, pending, used) > 0;
   }
 
   private long room(long pending, long used) {
-    if (pending < FEW) {
+    if (areFewAndBlameless(pending, used)) {
       estimate.forget();
-      observe(pending, used);
       capacity.dropCushion();
-      return FEW - pending + FEW / 8;
+      // Should the tasks be large, their number is to be seen at each level of the heap.
+      return Math.min(FEW - pending + FEW / 8, heap.maxBytes() / 8 / allocatedEach + 1);
     }
 
     long spare = spareBytes(0, pending, used);
@@ -96,9 +95,14 @@ final class HeapGuard {
     return Math.min(pending, Math.min(byCeiling, byCushion) + 1);
   }
 
+  /** The usual case, in which the collector's figures are not even read. */
+  private boolean areFewAndBlameless(long pending, long usedBytes) {
+    observe(pending, usedBytes);
+    return pending < FEW && !isDueToTimers(pending, usedBytes);
+  }
+
   /** Positive unless the timers are to be refused. */
   private long spareBytes(long wantedBytes, long pending, long usedBytes) {
-    observe(pending, usedBytes);
     estimate.update(pending, usedBytes);
     // A cushion costs little, so it goes by the worst case: the new timers hold all they allocated.
     long worst = estimate.liveBytes(allocatedEach);

@@ -9,14 +9,16 @@ import java.util.Arrays;
 final class HeapProfile {
   static final int LEVELS = 64;
 
-  /** Fewer new timers than this are chance, however much the heap has grown beside them. */
-  private static final long MIN_RISE = 16;
+  /** For a level that the heap has not been seen below. */
+  private static final long UNSEEN = -1;
 
-  /** Zero for a level that the heap has not been seen below. */
   private final long[] mostBelow = new long[LEVELS + 1];
 
-  /** The furthest that the number has fallen. A number that swings also sets records by chance. */
   private long swing;
+
+  HeapProfile() {
+    clear();
+  }
 
   static int levelOf(long bytes, long maxBytes) {
     return (int) Math.max(0, Math.min(LEVELS, bytes / (maxBytes / LEVELS)));
@@ -32,7 +34,7 @@ final class HeapProfile {
   }
 
   void clear() {
-    Arrays.fill(mostBelow, 0);
+    Arrays.fill(mostBelow, UNSEEN);
     swing = 0;
   }
 
@@ -44,17 +46,29 @@ final class HeapProfile {
     return mostBelow[Math.max(0, level)];
   }
 
+  /** The furthest that the number has fallen. A number that swings also sets records by chance. */
+  long swing() {
+    return swing;
+  }
+
   /**
-   * Whether the number has risen by more than chance, and in both halves of the {@code span} levels
-   * below {@code top}. Timers that came just before a cache may be seen only after it, but then as
-   * a single jump.
+   * Whether the number has risen by {@code least} over the {@code span} levels below {@code top},
+   * and in each of so many equal parts of them. Timers that came just before a cache, or just after
+   * it, show as jumps with nothing between.
    */
-  boolean roseSteadilyTo(long pending, int top, int span) {
-    long start = mostBelow(top - span);
-    long middle = mostBelow(top - span / 2);
-    long rise = pending - start;
-    // A small share of the timers is blamed only for a large share of the heap.
-    long least = span < LEVELS / 4 ? pending / 16 : Math.max(MIN_RISE, swing / 2);
-    return start > 0 && rise >= least && Math.min(middle - start, pending - middle) >= rise / 8;
+  boolean roseSteadily(long pending, long least, int top, int span, int parts) {
+    long before = mostBelow(top - span);
+    long rise = pending - before;
+    if (before == UNSEEN || rise < least) {
+      return false;
+    }
+    for (int partsLeft = parts - 1; partsLeft >= 0; partsLeft--) {
+      long after = partsLeft == 0 ? pending : mostBelow(top - partsLeft * span / parts);
+      if (after - before < rise / parts / 4) {
+        return false;
+      }
+      before = after;
+    }
+    return true;
   }
 }

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -17,6 +18,9 @@ class HeapGuardTest {
   private final HeapGuard guard = new HeapGuard(heap, 8);
   private long pending;
   private long added;
+
+  /** Credit lapses with time: once tasks have taken this much, or during a collection. */
+  private long lapseBytes = MAX;
 
   private static final class Model implements Heap {
     long live;
@@ -119,7 +123,7 @@ class HeapGuardTest {
       if (credit == 0) {
         return false;
       }
-      // Credit lapses with time, at the latest during a collection.
+      credit = Math.min(credit, lapseBytes / bytesEach);
       for (long collected = heap.afterCollection;
           credit > 0 && heap.afterCollection == collected;
           credit--) {
@@ -162,8 +166,63 @@ class HeapGuardTest {
   @Test
   void aHeapFullOfOtherThingsRefusesFewTimersNever() {
     heap.allocate(MAX / 100 * 99, 0);
-    assertThat(addUpTo(HeapGuard.FEW, 100)).isTrue();
+    assertThat(addUpTo(1000, 100)).isTrue();
     assertThat(heap.fullCollections).isZero();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, 150000", "0, 1000000", "0, 3000000", "50, 100000", "50, 1000000", "75, 100000"})
+  void aFloodOfTasksSoLargeThatHundredsFillTheHeapIsRefusedInTime(long otherPercent, long each) {
+    heap.allocate(MAX / 100 * otherPercent, 0);
+    assertThat(addUpTo(Long.MAX_VALUE, each)).isFalse();
+    assertThat(heap.live).isBetween(MAX / 100 * 92, MAX / 100 * 98);
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {500, 5000})
+  void soIsOneBelowAnEarlierPeakInAHeapThatIsHalfFull(long peak) {
+    lapseBytes = MAX / 10;
+    heap.allocate(MAX / 2, 0);
+    assertThat(addUpTo(peak, 100)).isTrue();
+    fire(peak);
+    assertThat(addUpTo(Long.MAX_VALUE, 300_000)).isFalse();
+  }
+
+  @Test
+  void aHandfulOfJobsThatComeWhileACacheFillsTheHeapAreNotRefused() {
+    for (int job = 1; job <= 16; job++) {
+      heap.allocate(MAX / 100 * 6, 0);
+      assertThat(addUpTo(job, 100)).isTrue();
+    }
+    assertThat(heap.fullCollections + heap.softClearings).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 5, 97})
+  void norAreHundredsThatComeBeforeOrAfterIt(int steps) {
+    addUpTo(200, 100);
+    for (int step = 0; step < steps; step++) {
+      heap.allocate(MAX / 100 * 97 / steps, 0);
+      guard.credit(pending, added);
+    }
+    assertThat(addUpTo(1000, 100)).isTrue();
+    assertThat(heap.fullCollections + heap.softClearings).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {10, 50, 300, 800})
+  void norAreFewTimersThatComeAndGoAtRandomBesideIt(int mean) {
+    var random = new SplittableRandom(mean);
+    addUpTo(mean, 100);
+    while (heap.live < MAX / 100 * 97) {
+      heap.allocate(MAX / 20_000, MAX / 500);
+      if (random.nextLong(mean + pending) < mean) {
+        assertThat(addUpTo(pending + 1, 100)).isTrue();
+      } else {
+        fire(1);
+      }
+    }
+    assertThat(heap.fullCollections + heap.softClearings).isZero();
   }
 
   @Test
@@ -260,7 +319,7 @@ class HeapGuardTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"2000, 3000", "500, 5000", "140000, 140500"})
+  @CsvSource({"20, 120", "100, 900", "2000, 3000", "500, 5000", "140000, 140500"})
   void norDoesOneThatGrowsWhileTheirNumberSwings(long least, long most) {
     addUpTo(most, 100);
     while (heap.live < MAX / 100 * 97) {
