@@ -67,11 +67,10 @@ final class HeapGrowth {
         || keptStep(climb, pending, top, LEVELS / 4);
   }
 
-  /** It takes 128 new timers for an eighth of the heap, 32 for a quarter and 16 for more. */
+  /** It takes 64 new timers for an eighth of the heap, 32 for a quarter and 16 for half. */
   private static boolean keptStep(HeapProfile profile, long pending, int top, int leastSpan) {
-    long byChance = Math.max(MIN_RISE, profile.swing() / 2);
     for (int span = leastSpan; span <= LEVELS / 2; span += 4) {
-      long least = Math.max(byChance, 2 * LEVELS * LEVELS / (span * span));
+      long least = Math.max(MIN_RISE * (LEVELS / 2) / span, profile.swing() / 2);
       if (profile.roseSteadily(pending, least, top, span, 4)) {
         return true;
       }

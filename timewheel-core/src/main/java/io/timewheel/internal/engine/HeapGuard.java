@@ -27,6 +27,9 @@ final class HeapGuard {
   private final HeapCapacity capacity;
   private final HeapGrowth growth = new HeapGrowth();
 
+  /** Whether, by the last estimate, it is the timers that have been filling the heap. */
+  private boolean suspected;
+
   /** Whether the last attempt to confirm the estimate gave a figure with no garbage in it. */
   private boolean confirmed;
 
@@ -66,7 +69,8 @@ final class HeapGuard {
     long used = heap.usedBytes();
     long allocated = (used - lastUsedBytes) / Math.max(1, added - lastAdded);
     allocatedEach = Math.max(allocatedEach / 2, allocated) + 1;
-    long room = room(pending, used);
+    observe(pending, used);
+    long room = Math.min(room(pending, used), Math.max(FEW, pending));
     lastAdded = added;
     lastUsedBytes = heap.usedBytes();
     return (room + stripes - 1) / stripes;
@@ -74,6 +78,7 @@ final class HeapGuard {
 
   boolean hasRoomFor(long bytes, long pending) {
     long used = heap.usedBytes();
+    observe(pending, used);
     return areFewAndBlameless(pending, used) || spareBytes(bytes, pending, used) > 0;
   }
 
@@ -82,7 +87,7 @@ final class HeapGuard {
       estimate.forget();
       capacity.dropCushion();
       // Should the tasks be large, their number is to be seen at each level of the heap.
-      return Math.min(FEW - pending + FEW / 8, heap.maxBytes() / 8 / allocatedEach + 1);
+      return heap.maxBytes() / 8 / allocatedEach + 1;
     }
 
     long spare = spareBytes(0, pending, used);
@@ -92,13 +97,12 @@ final class HeapGuard {
     long bytesEach = Math.max(Math.max(LARGE_TASK_BYTES, allocatedEach), estimate.bytesPerTimer());
     long byCeiling = (spare + HeapCapacity.MIN_RESERVE_BYTES / 2) / bytesEach;
     long byCushion = capacity.safeStepBytes(estimate.liveBytes(allocatedEach)) / allocatedEach;
-    return Math.min(pending, Math.min(byCeiling, byCushion) + 1);
+    return Math.min(byCeiling, byCushion) + 1;
   }
 
   /** The usual case, in which the collector's figures are not even read. */
   private boolean areFewAndBlameless(long pending, long usedBytes) {
-    observe(pending, usedBytes);
-    return pending < FEW && !isDueToTimers(pending, usedBytes);
+    return pending < FEW && !suspected && !isDueToTimers(pending, usedBytes);
   }
 
   /** Positive unless the timers are to be refused. */
@@ -109,7 +113,8 @@ final class HeapGuard {
     // With no cushion, nothing but the estimate stands between a flood and the end of the heap.
     boolean wary = capacity.isKnown() && !(falseAlarm && heap.nanoTime() - restUntilNanos < 0);
     long live = wary ? worst : estimate.liveBytes(0);
-    if (!isDueToTimers(pending, live) && !isDueToTimers(pending, worst)) {
+    suspected = isDueToTimers(pending, live) || isDueToTimers(pending, worst);
+    if (!suspected) {
       capacity.dropCushion();
     } else if (capacity.watch(worst)) {
       live = afterCollection(pending);

@@ -7,10 +7,13 @@ import java.lang.management.MemoryUsage;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.util.List;
+import java.util.function.LongSupplier;
 
 /** The heap of this JVM, under any collector. */
 final class JvmHeap implements Heap {
   private final Runtime runtime = Runtime.getRuntime();
+  private final LongSupplier totalBytes = runtime::totalMemory;
+  private final LongSupplier freeBytes = runtime::freeMemory;
 
   /**
    * Looked up now, though most applications never need them: a class that first fails to load on a
@@ -65,7 +68,18 @@ final class JvmHeap implements Heap {
   }
 
   private long usedBytesWithPadding() {
-    return runtime.totalMemory() - runtime.freeMemory();
+    return usedOf(totalBytes, freeBytes);
+  }
+
+  /** A heap that is resized between two readings would seem far emptier or fuller than it is. */
+  static long usedOf(LongSupplier totalBytes, LongSupplier freeBytes) {
+    while (true) {
+      long total = totalBytes.getAsLong();
+      long free = freeBytes.getAsLong();
+      if (totalBytes.getAsLong() == total) {
+        return total - free;
+      }
+    }
   }
 
   @Override

@@ -171,11 +171,19 @@ class HeapGuardTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"0, 150000", "0, 1000000", "0, 3000000", "50, 100000", "50, 1000000", "75, 100000"})
+  @CsvSource({"0, 150000", "0, 1000000", "0, 3000000", "50, 100000", "50, 1000000", "75, 300000"})
   void aFloodOfTasksSoLargeThatHundredsFillTheHeapIsRefusedInTime(long otherPercent, long each) {
     heap.allocate(MAX / 100 * otherPercent, 0);
     assertThat(addUpTo(Long.MAX_VALUE, each)).isFalse();
     assertThat(heap.live).isBetween(MAX / 100 * 92, MAX / 100 * 98);
+  }
+
+  @Test
+  void andGarbageOnTopOfItLetsNoMoreIn() {
+    heap.allocate(MAX / 100 * 77, 0);
+    assertThat(addUpTo(Long.MAX_VALUE, 100_000)).isFalse();
+    heap.garbage = MAX - heap.live;
+    assertThat(guard.credit(pending, added)).isZero();
   }
 
   @ParameterizedTest
