@@ -1,6 +1,7 @@
 package io.timewheel.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.timewheel.KeyedTimers;
 import java.io.PrintStream;
@@ -86,10 +87,15 @@ class FloodTest extends InSmallHeap {
     "96m, Parallel, 0, 100",
     "64m, G1, 40, 350",
     "128m, G1, 0, 1000",
-    "128m, Serial, 60, 200"
+    "128m, Serial, 60, 200",
+    "256m, Z, 0, 350",
+    "64m, Shenandoah, 0, 64"
   })
   void soIsAFloodOfWhichHundredsFillTheHeap(
       String heap, String collector, String otherPercent, String kilobytes) throws Exception {
+    assumeFalse(
+        collector.equals("Shenandoah") && System.getProperty("java.vendor").startsWith("Oracle"),
+        "Oracle's builds leave Shenandoah out");
     assertThat(
             run(
                 "-Xmx" + heap + " -XX:+ExitOnOutOfMemoryError -XX:+Use" + collector + "GC",

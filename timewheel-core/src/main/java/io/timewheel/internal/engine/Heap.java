@@ -24,6 +24,9 @@ interface Heap {
   /** False if the JVM ignores every such request. */
   boolean collectsOnRequest();
 
+  /** True of ZGC and Shenandoah, which move objects while the application runs. */
+  boolean collectsConcurrently();
+
   /**
    * Holds at least so many bytes, in a way that lets the JVM take them back, or with zero holds
    * none. Cheap while they are still held.

@@ -35,8 +35,10 @@ final class HeapCapacity {
    */
   long ceilingBytes() {
     long lostBytes = Math.max(0, heap.maxBytes() - foundBytes);
-    return heap.maxBytes()
-        - Math.max(reserveBytes(), lostBytes + Math.min(lostBytes, reserveBytes()));
+    // Padding packs better than large tasks, so the more of it there was, the more room it
+    // promised.
+    long marginBytes = (heap.collectsConcurrently() ? 2 : 1) * reserveBytes();
+    return heap.maxBytes() - Math.max(reserveBytes(), lostBytes + Math.min(lostBytes, marginBytes));
   }
 
   boolean isKnown() {
@@ -74,8 +76,11 @@ final class HeapCapacity {
   boolean fill(long wantedBytes, boolean collected) {
     long usedBytes = heap.pad(reserveBytes() + cushionBytes() + wantedBytes);
     dropCushion();
-    foundBytes = usedBytes >= 0 ? usedBytes : Long.MAX_VALUE;
-    known = usedBytes >= 0 || (usedBytes == Heap.UNKNOWN && collected);
+    known = usedBytes >= 0;
+    if (usedBytes == Heap.UNKNOWN) {
+      return collected;
+    }
+    foundBytes = known ? usedBytes : Long.MAX_VALUE;
     return known;
   }
 
@@ -83,8 +88,13 @@ final class HeapCapacity {
     return liveBytes >= ceilingBytes() - 2 * cushionBytes();
   }
 
-  /** At least four of G1's regions. */
+  /**
+   * At least four of G1's regions. A concurrent collector that has run out first takes back a
+   * twentieth of the heap for itself.
+   */
   private long cushionBytes() {
-    return Math.max(MIN_RESERVE_BYTES, heap.maxBytes() / 256);
+    return heap.collectsConcurrently()
+        ? reserveBytes()
+        : Math.max(MIN_RESERVE_BYTES, heap.maxBytes() / 256);
   }
 }

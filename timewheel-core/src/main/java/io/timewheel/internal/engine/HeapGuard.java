@@ -90,7 +90,8 @@ final class HeapGuard {
       return heap.maxBytes() / 8 / allocatedEach + 1;
     }
 
-    long spare = spareBytes(0, pending, used);
+    // The next task is made before it can be refused.
+    long spare = spareBytes(used / Math.max(1, pending), pending, used);
     if (spare <= 0) {
       return 0;
     }

@@ -53,8 +53,8 @@ final class HeapProfile {
 
   /**
    * Whether the number has risen by {@code least} over the {@code span} levels below {@code top},
-   * and in each of so many equal parts of them. Timers that came just before a cache, or just after
-   * it, show as jumps with nothing between.
+   * and in so many equal parts of them. Timers that came just before a cache, or just after it,
+   * show as jumps with nothing between. One part in four may be flat, since garbage hides levels.
    */
   boolean roseSteadily(long pending, long least, int top, int span, int parts) {
     long before = mostBelow(top - span);
@@ -62,13 +62,12 @@ final class HeapProfile {
     if (before == UNSEEN || rise < least) {
       return false;
     }
+    int flatParts = 0;
     for (int partsLeft = parts - 1; partsLeft >= 0; partsLeft--) {
       long after = partsLeft == 0 ? pending : mostBelow(top - partsLeft * span / parts);
-      if (after - before < rise / parts / 4) {
-        return false;
-      }
+      flatParts += after - before < rise / parts / 4 ? 1 : 0;
       before = after;
     }
-    return true;
+    return flatParts <= parts / 4;
   }
 }

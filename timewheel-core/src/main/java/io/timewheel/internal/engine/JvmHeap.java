@@ -29,6 +29,9 @@ final class JvmHeap implements Heap {
   private final boolean parallel =
       pools.stream().anyMatch(pool -> pool.getName().startsWith("PS "));
 
+  private final boolean shenandoah =
+      pools.stream().anyMatch(pool -> pool.getName().startsWith("Shenandoah"));
+
   private final SoftPadding padding =
       new SoftPadding(runtime.maxMemory(), this::usedBytesWithPadding);
 
@@ -45,13 +48,14 @@ final class JvmHeap implements Heap {
   }
 
   /**
-   * The JVM's own figure counts a survivor space, which the parallel collector cannot keep full.
+   * The JVM's own figure counts a survivor space, which the parallel collector cannot keep full,
+   * and the twentieth that Shenandoah keeps for itself.
    */
   @Override
   public long maxBytes() {
     long max = runtime.maxMemory();
     if (!parallel) {
-      return max;
+      return shenandoah ? max - max / 20 : max;
     }
     long usable = 0;
     for (MemoryPoolMXBean pool : pools) {
@@ -111,13 +115,14 @@ final class JvmHeap implements Heap {
     return collectsOnRequest;
   }
 
-  /**
-   * Only the collectors that have an eden stop the application and try everything before they fail.
-   * ZGC can fail with padding left, and Shenandoah clears it long before it has run out.
-   */
+  @Override
+  public boolean collectsConcurrently() {
+    return !hasEden;
+  }
+
   @Override
   public long pad(long bytes) {
-    return hasEden ? padding.resize(bytes) : UNKNOWN;
+    return padding.resize(bytes);
   }
 
   @Override

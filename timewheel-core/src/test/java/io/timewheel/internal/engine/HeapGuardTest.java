@@ -111,6 +111,11 @@ class HeapGuardTest {
     }
 
     @Override
+    public boolean collectsConcurrently() {
+      return false;
+    }
+
+    @Override
     public long nanoTime() {
       return nanos;
     }
@@ -175,7 +180,9 @@ class HeapGuardTest {
   void aFloodOfTasksSoLargeThatHundredsFillTheHeapIsRefusedInTime(long otherPercent, long each) {
     heap.allocate(MAX / 100 * otherPercent, 0);
     assertThat(addUpTo(Long.MAX_VALUE, each)).isFalse();
-    assertThat(heap.live).isBetween(MAX / 100 * 92, MAX / 100 * 98);
+    assertThat(heap.live + each)
+        .as("with the task that is refused")
+        .isBetween(MAX / 100 * 92, MAX / 100 * 98);
   }
 
   @Test
