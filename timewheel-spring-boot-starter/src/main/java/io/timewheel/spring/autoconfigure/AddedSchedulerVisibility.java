@@ -28,7 +28,8 @@ import org.springframework.scheduling.annotation.AsyncAnnotationBeanPostProcesso
  * otherwise find its {@code @Async} methods, its STOMP channels or its injected executors on the
  * wheel's one thread, or find its own executor ambiguous. Spring has no flag that hides a bean from
  * some of its types, so this does it for the two ways of asking: injection, and {@code @Async}'s
- * lookup. Asking for the bean by name or qualifier still works.
+ * lookup. Asking for the bean by name or qualifier still works. The bean factory's own {@code
+ * getBean} has no such hook. There the wheel is ranked last, by the {@link SchedulerRegistrar}.
  */
 final class AddedSchedulerVisibility implements BeanFactoryPostProcessor {
   @Override
@@ -50,17 +51,15 @@ final class AddedSchedulerVisibility implements BeanFactoryPostProcessor {
 
     @Override
     public boolean isAutowireCandidate(BeanDefinitionHolder bean, DependencyDescriptor dependency) {
-      return previous.isAutowireCandidate(bean, dependency)
-          && !(bean.getBeanName().equals(SchedulerBeans.DEFAULT_NAME)
-              && wantsAnyExecutor(dependency));
-    }
-
-    private boolean wantsAnyExecutor(DependencyDescriptor dependency) {
+      if (!bean.getBeanName().equals(SchedulerBeans.DEFAULT_NAME)
+          || previous.hasQualifier(dependency)) {
+        return previous.isAutowireCandidate(bean, dependency);
+      }
       Class<?> type = dependency.getDependencyType();
-      return Executor.class.isAssignableFrom(type)
-          && !TaskScheduler.class.isAssignableFrom(type)
-          && !previous.hasQualifier(dependency)
-          && !SchedulerBeans.DEFAULT_NAME.equals(dependency.getDependencyName());
+      return TaskScheduler.class.isAssignableFrom(type)
+          || SchedulerBeans.DEFAULT_NAME.equals(dependency.getDependencyName())
+          || (!Executor.class.isAssignableFrom(type)
+              && previous.isAutowireCandidate(bean, dependency));
     }
   }
 

@@ -45,9 +45,10 @@ final class SchedulerBeans {
     return List.copyOf(names);
   }
 
-  /** Boot overlooks such a bean too. */
+  /** Boot overlooks such a bean too. One with the default name is always found by that. */
   static boolean isOnlyForQualifiedUse(ConfigurableListableBeanFactory beans, String name) {
-    return beans.containsBeanDefinition(name)
+    return !name.equals(DEFAULT_NAME)
+        && beans.containsBeanDefinition(name)
         && beans.getBeanDefinition(name) instanceof AbstractBeanDefinition definition
         && !(definition.isAutowireCandidate() && definition.isDefaultCandidate());
   }

@@ -1,6 +1,10 @@
 package io.timewheel.spring.autoconfigure;
 
 import io.timewheel.spring.TimeWheelScheduler;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
@@ -32,22 +36,37 @@ final class SchedulerRegistrar implements BeanDefinitionRegistryPostProcessor {
       registry.removeBeanDefinition(SchedulerBeans.DEFAULT_NAME);
       registry.registerBeanDefinition(SchedulerBeans.DEFAULT_NAME, wheel());
     } else if (SchedulerBeans.schedulers(beans).isEmpty()) {
-      // The only other schedulers are a STOMP broker's and those for qualified use. A lookup by
-      // type prefers the wheel to those, and any other bean to the wheel.
-      for (String name : beans.getBeanNamesForType(TaskScheduler.class, true, false)) {
-        if (registry.containsBeanDefinition(name)) {
-          registry.getBeanDefinition(name).setFallback(true);
-        }
-      }
-      RootBeanDefinition wheel = wheel();
-      wheel.setFallback(!registry.containsBeanDefinition(SchedulerBeans.STOMP_NAME));
-      registry.registerBeanDefinition(SchedulerBeans.DEFAULT_NAME, wheel);
+      registry.registerBeanDefinition(SchedulerBeans.DEFAULT_NAME, addedWheel(beans));
       registry.registerBeanDefinition(
           "timeWheelAddedSchedulerVisibility",
           new RootBeanDefinition(AddedSchedulerVisibility.class));
     }
     // Last, so that it comes after every other SchedulingConfigurer.
     registry.registerBeanDefinition(NOTICES, new RootBeanDefinition(SchedulerNotices.class));
+  }
+
+  /**
+   * The only other schedulers are a STOMP broker's and those for qualified use. A lookup by type is
+   * to prefer the wheel to those, and any other bean to the wheel.
+   */
+  private static RootBeanDefinition addedWheel(ConfigurableListableBeanFactory beans) {
+    List<BeanDefinition> schedulers = definitions(beans, TaskScheduler.class);
+    schedulers.forEach(scheduler -> scheduler.setFallback(true));
+    RootBeanDefinition wheel = wheel();
+    wheel.setFallback(!beans.containsBeanDefinition(SchedulerBeans.STOMP_NAME));
+    // Between two fallbacks, Spring takes the one that is a default candidate.
+    wheel.setDefaultCandidate(
+        !schedulers.isEmpty()
+            || definitions(beans, Executor.class).stream().noneMatch(BeanDefinition::isFallback));
+    return wheel;
+  }
+
+  private static List<BeanDefinition> definitions(
+      ConfigurableListableBeanFactory beans, Class<?> type) {
+    return Stream.of(beans.getBeanNamesForType(type, true, false))
+        .filter(beans::containsBeanDefinition)
+        .map(beans::getBeanDefinition)
+        .toList();
   }
 
   private static RootBeanDefinition wheel() {

@@ -1,8 +1,10 @@
 package io.timewheel.spring.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.timewheel.spring.TimeWheelScheduler;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +15,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -26,8 +29,10 @@ import org.springframework.boot.autoconfigure.task.TaskSchedulingAutoConfigurati
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Fallback;
 import org.springframework.core.task.AsyncTaskExecutor;
 import org.springframework.core.task.TaskExecutor;
+import org.springframework.core.task.TaskRejectedException;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
@@ -72,6 +77,14 @@ class ResolutionMatrixTest {
 
     @Bean
     ThreadPoolTaskExecutor second() {
+      return new ThreadPoolTaskExecutor();
+    }
+  }
+
+  static class FallbackExecutor {
+    @Bean
+    @Fallback
+    ThreadPoolTaskExecutor unlessThereIsAnother() {
       return new ThreadPoolTaskExecutor();
     }
   }
@@ -144,6 +157,7 @@ class ResolutionMatrixTest {
             PlainExecutorByName.class,
             PlainExecutorService.class,
             SpringsExecutorDeclaredAsPlain.class,
+            FallbackExecutor.class,
             TwoExecutors.class)) {
       for (Class<?> scheduling : List.of(Nothing.class, Scheduling.class, OwnScheduler.class)) {
         for (Class<?> library :
@@ -157,6 +171,21 @@ class ResolutionMatrixTest {
       }
     }
     return all;
+  }
+
+  @Test
+  void aWheelBesideAFallbackExecutorIsStillTheMainOne() {
+    new ApplicationContextRunner()
+        .withUserConfiguration(FallbackExecutor.class)
+        .withConfiguration(AutoConfigurations.of(TimeWheelAutoConfiguration.class))
+        .withPropertyValues("timewheel.max-pending=1")
+        .run(
+            context -> {
+              TimeWheelScheduler wheel = context.getBean(TimeWheelScheduler.class);
+              wheel.schedule(() -> {}, Instant.MAX);
+              assertThatExceptionOfType(TaskRejectedException.class)
+                  .isThrownBy(() -> wheel.schedule(() -> {}, Instant.MAX));
+            });
   }
 
   @ParameterizedTest
@@ -177,6 +206,10 @@ class ResolutionMatrixTest {
         scheduling == Scheduling.class && library != LibraryDeclaresTaskSchedulerEarly.class;
     if (added) {
       expected.put("scheduler", "taskScheduler");
+      // Spring matches a bean by every supertype, so a lookup with no other candidate finds this.
+      expected.replaceAll(
+          (what, bean) ->
+              what.startsWith("look up") && bean.equals("none") ? "taskScheduler" : bean);
     }
     expected.put("wheel", String.valueOf(added || replaced));
 
@@ -192,6 +225,15 @@ class ResolutionMatrixTest {
           seen.put("task executor", nameOf(probe.anyTaskExecutor, context));
           seen.put("async executor", nameOf(probe.asyncExecutor, context));
           seen.put("scheduler", nameOf(probe.scheduler, context));
+          for (Class<?> type :
+              List.of(
+                  Executor.class,
+                  TaskExecutor.class,
+                  AsyncTaskExecutor.class,
+                  TaskScheduler.class)) {
+            seen.put(
+                "look up " + type.getSimpleName(), nameOf(context.getBeanProvider(type), context));
+          }
           seen.put("all executors", new TreeSet<>(probe.all.keySet()).toString());
           seen.put(
               "@Async", context.getBean(AsyncMethod.class).thread().get().replaceAll("\\d+$", ""));
