@@ -112,7 +112,7 @@ final class KeyTable<K, V> {
       try {
         do {
           result = timer.touch(condition, value, deadlineNanos, nowNanos);
-        } while (result == Outcome.OVER_LIMIT && timer.drawCredit(nowNanos));
+        } while (result == Outcome.OVER_LIMIT && timer.drawCredit(value, nowNanos));
       } finally {
         if (timer.value() == null && condition != Condition.IF_PRESENT) {
           timer.discardIfVacant();

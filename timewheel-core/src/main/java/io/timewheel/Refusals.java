@@ -3,6 +3,7 @@ package io.timewheel;
 import io.timewheel.internal.engine.Admission;
 import io.timewheel.internal.engine.Engine;
 import io.timewheel.internal.engine.PendingLimit;
+import java.util.concurrent.RejectedExecutionException;
 
 /** Turns a new task away, in the words of the {@link ExecutorHooks}. */
 final class Refusals {
@@ -13,9 +14,12 @@ final class Refusals {
     engine.failures().countRefusal();
     if (reason == Admission.OVER_LIMIT) {
       PendingLimit limit = engine.stripes().limit();
-      throw limit.maxPending() == PendingLimit.BY_HEAP
-          ? hooks.heapFull(limit.pending())
-          : hooks.overLimit(limit.maxPending());
+      if (limit.maxPending() != PendingLimit.BY_HEAP) {
+        throw hooks.overLimit(limit.maxPending());
+      }
+      RejectedExecutionException refusal = hooks.heapFull(limit.pending());
+      engine.failures().warnOfFullHeap(refusal);
+      throw refusal;
     }
     hooks.afterShutdown(task);
   }

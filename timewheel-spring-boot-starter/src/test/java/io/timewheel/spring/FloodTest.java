@@ -45,6 +45,7 @@ class FloodTest extends InSmallHeap {
     String options = "-Xmx64m -XX:+Use" + collector + "GC";
     String ours = run(options + " -XX:+ExitOnOutOfMemoryError", Flood.class, "wheel", kind);
     assertThat(ours).contains("heap is nearly full", "timewheel.max-pending", "all fired");
+    assertThat(ours).containsOnlyOnce("WARNING: Task refused");
     assertThat(figure(ours, "accepted"))
         .isGreaterThanOrEqualTo(figure(run(options, Flood.class, "spring", kind), "accepted"));
   }
@@ -88,6 +89,7 @@ class FloodTest extends InSmallHeap {
     "64m, G1, 40, 350",
     "128m, G1, 0, 1000",
     "128m, Serial, 60, 200",
+    "128m, G1, 65, 1024",
     "256m, Z, 0, 350",
     "64m, Shenandoah, 0, 64"
   })
@@ -122,6 +124,13 @@ class FloodTest extends InSmallHeap {
   void aHeapFullOfOtherThingsRefusesNothing(String scheduler) throws Exception {
     assertThat(run("-Xmx128m -XX:+UseG1GC", FullOfOtherThings.class, scheduler))
         .contains("ran 5000");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"wheel", "spring"})
+  void norDoesACacheThatBringsAJobWithEachEntry(String scheduler) throws Exception {
+    assertThat(run("-Xmx128m -XX:+UseG1GC", JobForEachEntry.class, scheduler))
+        .contains("accepted all");
   }
 
   /** Schedules on a paused scheduler until it refuses or the heap is full. */
@@ -242,6 +251,20 @@ class FloodTest extends InSmallHeap {
         scheduler.schedule(() -> {}, Instant.now().plusSeconds(3600));
       }
       System.out.println("accepted all beside " + cache.size());
+    }
+  }
+
+  static class JobForEachEntry {
+    public static void main(String[] args) {
+      ThreadPoolTaskScheduler scheduler = scheduler(args[0]);
+      Map<Integer, List<byte[]>> cache = new HashMap<>();
+      for (int percent = 10; percent <= 95; percent++) {
+        Integer tenant = percent;
+        cache.put(tenant, fillTo(percent / 100.0));
+        scheduler.schedule(() -> cache.remove(tenant), new CronTrigger("0 0 3 29 2 *"));
+        scheduler.schedule(() -> cache.remove(tenant), Instant.now().plusSeconds(3600));
+      }
+      System.out.println("accepted all");
     }
   }
 

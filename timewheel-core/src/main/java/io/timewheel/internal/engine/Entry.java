@@ -73,7 +73,7 @@ public abstract class Entry extends Node {
       } finally {
         stripe.held = FREE;
       }
-      if (!placed && !stripe.drawCredit(nowNanos)) {
+      if (!placed && !stripe.drawCredit(nowNanos, task, null)) {
         return Admission.OVER_LIMIT;
       }
     }

@@ -24,7 +24,10 @@ interface Heap {
   /** False if the JVM ignores every such request. */
   boolean collectsOnRequest();
 
-  /** True of ZGC and Shenandoah, which move objects while the application runs. */
+  /**
+   * True of ZGC and Shenandoah, which move objects while the application runs, and of any other
+   * collector that has no eden.
+   */
   boolean collectsConcurrently();
 
   /**

@@ -35,13 +35,13 @@ final class HeapCapacity {
    */
   long ceilingBytes() {
     long lostBytes = Math.max(0, heap.maxBytes() - foundBytes);
-    // Padding packs better than large tasks, so the more of it there was, the more room it
-    // promised.
+    // Padding packs better than large tasks, so it finds more room than they will. A concurrent
+    // collector has more padding, and needs the wider margin.
     long marginBytes = (heap.collectsConcurrently() ? 2 : 1) * reserveBytes();
     return heap.maxBytes() - Math.max(reserveBytes(), lostBytes + Math.min(lostBytes, marginBytes));
   }
 
-  boolean isKnown() {
+  boolean goesWithoutCushion() {
     return known;
   }
 
@@ -89,12 +89,12 @@ final class HeapCapacity {
   }
 
   /**
-   * At least four of G1's regions. A concurrent collector that has run out first takes back a
-   * twentieth of the heap for itself.
+   * At least four of G1's regions. A concurrent collector that has run out first takes some of it
+   * for itself.
    */
   private long cushionBytes() {
-    return heap.collectsConcurrently()
-        ? reserveBytes()
-        : Math.max(MIN_RESERVE_BYTES, heap.maxBytes() / 256);
+    long least =
+        heap.collectsConcurrently() ? Math.min(reserveBytes(), 64 << 20) : MIN_RESERVE_BYTES;
+    return Math.max(least, heap.maxBytes() / 256);
   }
 }

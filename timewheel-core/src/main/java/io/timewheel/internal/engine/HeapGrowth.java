@@ -4,9 +4,9 @@ import static io.timewheel.internal.engine.HeapProfile.LEVELS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
 /**
- * Tells a heap that timers have filled from one that a cache has. Timers are the cause if their
- * number set records as the heap grew, however slowly, or if a quarter of the heap filled during
- * one climb of that number. Not thread-safe.
+ * Says whether the number of timers explains how full the heap is. It does if it set records as the
+ * heap grew, however slowly, or if a quarter of the heap filled during one climb of that number.
+ * Not thread-safe.
  */
 final class HeapGrowth {
   /** So few timers fill a heap only if their tasks are very large. */
@@ -14,6 +14,9 @@ final class HeapGrowth {
 
   /** Fewer new timers than this are chance, however much the heap has grown beside them. */
   private static final long MIN_RISE = 16;
+
+  /** A rise is steady if it shows in so many parts of the heap's growth. */
+  private static final int PARTS = 4;
 
   /** With a timer for each so many bytes, the timers alone take a twentieth of the heap. */
   private static final long BYTES_PER_TIMER = 1024;
@@ -49,7 +52,8 @@ final class HeapGrowth {
     }
   }
 
-  boolean isDueToTimers(long pending, long liveBytes, long maxBytes) {
+  /** Whether the number has risen with the heap by more than chance, whatever the tasks hold. */
+  boolean keptStep(long pending, long liveBytes, long maxBytes) {
     if (pending < MIN_RISE) {
       return false;
     }
@@ -63,15 +67,30 @@ final class HeapGrowth {
         return true;
       }
     }
-    return keptStep(records, pending, top, pending < FEW ? LEVELS / 8 : LEVELS / 4)
-        || keptStep(climb, pending, top, LEVELS / 4);
+    for (int span = pending < FEW ? LEVELS / 8 : LEVELS / 4; span <= LEVELS / 2; span += PARTS) {
+      // 64 for an eighth of the heap, 32 for a quarter and 16 for half.
+      long least = MIN_RISE * (LEVELS / 2) / span;
+      if (records.roseSteadily(pending, Math.max(least, records.swing() / 2), top, span, PARTS)
+          || (span >= LEVELS / 4
+              && climb.roseSteadily(
+                  pending, Math.max(least, climb.swing() / 2), top, span, PARTS))) {
+        return true;
+      }
+    }
+    return false;
   }
 
-  /** It takes 64 new timers for an eighth of the heap, 32 for a quarter and 16 for half. */
-  private static boolean keptStep(HeapProfile profile, long pending, int top, int leastSpan) {
-    for (int span = leastSpan; span <= LEVELS / 2; span += 4) {
-      long least = Math.max(MIN_RISE * (LEVELS / 2) / span, profile.swing() / 2);
-      if (profile.roseSteadily(pending, least, top, span, 4)) {
+  /**
+   * Whether it has risen by enough tasks of this size to account for a quarter of the heap's last
+   * growth. The peaks of a number that swings count in its troughs too.
+   */
+  boolean roseByEnoughOf(long taskBytes, long pending, long liveBytes, long maxBytes) {
+    int top = HeapProfile.levelOf(liveBytes, maxBytes);
+    for (int span = LEVELS / 8; span <= LEVELS / 2; span += PARTS) {
+      long least = Math.max(PARTS, maxBytes / LEVELS * span / 4 / taskBytes);
+      if (pending >= least
+          && (records.roseSteadily(records.most(), least, top, span, PARTS)
+              || climb.roseSteadily(pending, least, top, span, PARTS))) {
         return true;
       }
     }

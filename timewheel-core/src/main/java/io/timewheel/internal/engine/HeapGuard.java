@@ -3,29 +3,34 @@ package io.timewheel.internal.engine;
 import static io.timewheel.internal.engine.HeapGrowth.FEW;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * Says how many more timers the heap can take. A count cannot do that, since a task may hold any
  * amount of data. Not thread-safe.
  *
  * <p>The {@link HeapEstimate} errs on the high side, so it never refuses a timer by itself: a full
  * collection first confirms it, as the JDK's does before it refuses a direct buffer, and soft
- * references are made to give way. Nor is a timer refused when, by the {@link HeapGrowth},
- * something else has filled the heap.
+ * references are made to give way. Nor is a timer refused when, by the {@link HeapBlame}, something
+ * else has filled the heap.
  */
 final class HeapGuard {
   /** Room is given as if the next tasks were this large, whatever those before have been. */
   private static final long LARGE_TASK_BYTES = 64 << 10;
 
+  /** Room is kept for a large task in the hands of so many threads. */
+  private static final int CALLERS = 8;
+
   private static final long MIN_REST_NANOS = SECONDS.toNanos(1);
 
-  /** While the heap stays full, the collections asked for take at most this share of the time. */
+  /** After a collection has found the heap full, none is asked for in so many times as long. */
   private static final int REST_FACTOR = 50;
 
   private final Heap heap;
   private final int stripes;
   private final HeapEstimate estimate;
   private final HeapCapacity capacity;
-  private final HeapGrowth growth = new HeapGrowth();
+  private final HeapBlame blame;
 
   /** Whether, by the last estimate, it is the timers that have been filling the heap. */
   private boolean suspected;
@@ -37,6 +42,12 @@ final class HeapGuard {
   private long fullAtPending;
 
   private long restUntilNanos;
+
+  /** The end of the rest after the last collection that found the heap full. */
+  private long fullUntilNanos;
+
+  /** Whether that collection came during the rest before it. */
+  private boolean restWasCutShort;
 
   /** Whether the last collection asked for found only garbage, in a heap that had no cushion. */
   private boolean falseAlarm;
@@ -58,19 +69,26 @@ final class HeapGuard {
     this.stripes = stripes;
     this.estimate = new HeapEstimate(heap);
     this.capacity = new HeapCapacity(heap);
+    this.blame = new HeapBlame(heap);
+    this.fullUntilNanos = heap.nanoTime();
   }
 
   /**
    * How many timers one stripe may add before asking again. Zero refuses them.
    *
    * @param added how many there have ever been
+   * @param task what the next timer holds, with its {@code value} if it is a key
    */
-  long credit(long pending, long added) {
+  long credit(long pending, long added, @Nullable Object task, @Nullable Object value) {
     long used = heap.usedBytes();
     long allocated = (used - lastUsedBytes) / Math.max(1, added - lastAdded);
     allocatedEach = Math.max(allocatedEach / 2, allocated) + 1;
     observe(pending, used);
+    // The number may at most double unseen, once it is large enough to matter.
     long room = Math.min(room(pending, used), Math.max(FEW, pending));
+    if (room > 0 && blame.sample(task, value, pending, used)) {
+      room = 1; // So that the next task is weighed too.
+    }
     lastAdded = added;
     lastUsedBytes = heap.usedBytes();
     return (room + stripes - 1) / stripes;
@@ -86,12 +104,13 @@ final class HeapGuard {
     if (areFewAndBlameless(pending, used)) {
       estimate.forget();
       capacity.dropCushion();
-      // Should the tasks be large, their number is to be seen at each level of the heap.
+      // Should the tasks be large, their number must be seen several times as the heap fills.
       return heap.maxBytes() / 8 / allocatedEach + 1;
     }
 
-    // The next task is made before it can be refused.
-    long spare = spareBytes(used / Math.max(1, pending), pending, used);
+    // Callers make their tasks before they can be refused, and G1 can take twice an array's size.
+    long inFlight = Math.min(heap.maxBytes() / 8, 2 * CALLERS * blame.largeTaskBytes());
+    long spare = spareBytes(inFlight, pending, used);
     if (spare <= 0) {
       return 0;
     }
@@ -103,7 +122,7 @@ final class HeapGuard {
 
   /** The usual case, in which the collector's figures are not even read. */
   private boolean areFewAndBlameless(long pending, long usedBytes) {
-    return pending < FEW && !suspected && !isDueToTimers(pending, usedBytes);
+    return pending < FEW && !suspected && !blame.isDueToTimers(pending, usedBytes);
   }
 
   /** Positive unless the timers are to be refused. */
@@ -112,9 +131,10 @@ final class HeapGuard {
     // A cushion costs little, so it goes by the worst case: the new timers hold all they allocated.
     long worst = estimate.liveBytes(allocatedEach);
     // With no cushion, nothing but the estimate stands between a flood and the end of the heap.
-    boolean wary = capacity.isKnown() && !(falseAlarm && heap.nanoTime() - restUntilNanos < 0);
+    boolean wary =
+        capacity.goesWithoutCushion() && !(falseAlarm && heap.nanoTime() - restUntilNanos < 0);
     long live = wary ? worst : estimate.liveBytes(0);
-    suspected = isDueToTimers(pending, live) || isDueToTimers(pending, worst);
+    suspected = blame.isDueToTimers(pending, live) || blame.isDueToTimers(pending, worst);
     if (!suspected) {
       capacity.dropCushion();
     } else if (capacity.watch(worst)) {
@@ -123,14 +143,15 @@ final class HeapGuard {
       falseAlarm = false;
       confirmedBytes = 0;
     }
-    if (!isDueToTimers(pending, live)) {
+    if (!blame.isDueToTimers(pending, live)) {
       return Math.max(1, capacity.ceilingBytes() - live - wantedBytes);
     }
     if (live + wantedBytes >= capacity.ceilingBytes() && !isResting()) {
       live = confirm(wantedBytes, pending);
     }
     long spare = capacity.ceilingBytes() - live - wantedBytes;
-    boolean full = spare <= 0 && confirmed && isDueToTimers(pending, estimate.collectedBytes());
+    boolean full =
+        spare <= 0 && confirmed && blame.isDueToTimers(pending, estimate.collectedBytes());
     return full ? 0 : Math.max(1, spare);
   }
 
@@ -141,7 +162,7 @@ final class HeapGuard {
   /** Returns the live bytes, as exactly as the JVM lets them be known. */
   private long confirm(long wantedBytes, long pending) {
     long startNanos = heap.nanoTime();
-    boolean hadNoCushion = capacity.isKnown();
+    boolean hadNoCushion = capacity.goesWithoutCushion();
     capacity.dropCushion();
     confirmed = heap.collect();
     long live = afterCollection(pending);
@@ -149,7 +170,7 @@ final class HeapGuard {
       // Native code is holding up the collector. An allocation could fail now, with padding left.
       return live;
     }
-    if ((!confirmed || isAsGoodAsFull(live + wantedBytes)) && isDueToTimers(pending, live)) {
+    if ((!confirmed || isAsGoodAsFull(live + wantedBytes)) && blame.isDueToTimers(pending, live)) {
       confirmed = capacity.fill(wantedBytes, confirmed);
       live = afterCollection(pending);
     }
@@ -159,6 +180,10 @@ final class HeapGuard {
     falseAlarm = hadNoCushion && !full && live - confirmedBytes < capacity.reserveBytes() / 8;
     confirmedBytes = live;
     restUntilNanos = endNanos + Math.max(MIN_REST_NANOS, REST_FACTOR * (endNanos - startNanos));
+    if (full) {
+      restWasCutShort = startNanos - fullUntilNanos < 0;
+      fullUntilNanos = restUntilNanos;
+    }
     return live;
   }
 
@@ -173,15 +198,12 @@ final class HeapGuard {
   }
 
   private void observe(long pending, long usedBytes) {
-    growth.observe(pending, usedBytes, heap.maxBytes(), heap.nanoTime());
+    blame.observe(pending, usedBytes);
     // Timers that have gone are garbage until the next collection, and may have been small. Only a
-    // collection can tell, and one is worth asking for again once many have gone or come.
-    if (Math.abs(pending - fullAtPending) >= fullAtPending / 8) {
+    // collection can tell, and one is worth asking for again once many have gone or come, but not
+    // twice running.
+    if (Math.abs(pending - fullAtPending) >= fullAtPending / 8 && !restWasCutShort) {
       fullAtPending = 0;
     }
-  }
-
-  private boolean isDueToTimers(long pending, long liveBytes) {
-    return growth.isDueToTimers(pending, liveBytes, heap.maxBytes());
   }
 }

@@ -54,7 +54,7 @@ final class HeapProfile {
   /**
    * Whether the number has risen by {@code least} over the {@code span} levels below {@code top},
    * and in so many equal parts of them. Timers that came just before a cache, or just after it,
-   * show as jumps with nothing between. One part in four may be flat, since garbage hides levels.
+   * show as jumps with nothing between. Of four parts one may be flat, since garbage hides levels.
    */
   boolean roseSteadily(long pending, long least, int top, int span, int parts) {
     long before = mostBelow(top - span);
@@ -65,7 +65,7 @@ final class HeapProfile {
     int flatParts = 0;
     for (int partsLeft = parts - 1; partsLeft >= 0; partsLeft--) {
       long after = partsLeft == 0 ? pending : mostBelow(top - partsLeft * span / parts);
-      flatParts += after - before < rise / parts / 4 ? 1 : 0;
+      flatParts += after - before < Math.max(1, rise / parts / 4) ? 1 : 0;
       before = after;
     }
     return flatParts <= parts / 4;

@@ -4,6 +4,7 @@ import static io.timewheel.internal.wheel.Geometry.NEVER;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Limits the pending entries without a shared counter. A stripe draws credit for a number of new
@@ -56,12 +57,12 @@ public final class PendingLimit {
     return maxPending == BY_HEAP ? EngineClock.after(nowNanos, CREDIT_NANOS) : NEVER;
   }
 
-  /** Zero only if the limit has been reached. */
-  synchronized int grant() {
+  /** Zero only if the limit has been reached. The arguments are what the next entry holds. */
+  synchronized int grant(@Nullable Object task, @Nullable Object value) {
     long pending = pending();
     long share =
         maxPending == BY_HEAP
-            ? heap.credit(pending, added())
+            ? heap.credit(pending, added(), task, value)
             : Math.min(maxPending - pending, maxPending / 100 / stripes.length + 1);
     return (int) Math.max(0, Math.min(MAX_CREDIT, share));
   }

@@ -107,10 +107,10 @@ public final class Stripe extends StripeLock {
   }
 
   /** Returns false if the limit has been reached. */
-  boolean drawCredit(long nowNanos) {
+  boolean drawCredit(long nowNanos, @Nullable Object task, @Nullable Object value) {
     PendingLimit limit = shared.limit;
     synchronized (limit) {
-      int granted = limit.grant();
+      int granted = limit.grant(task, value);
       long lapsesNanos = limit.lapseOfCreditDrawnAt(nowNanos);
       lock();
       creditLapsesNanos = lapsesNanos;

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.ArrayList;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -18,6 +19,7 @@ class HeapGuardTest {
   private final HeapGuard guard = new HeapGuard(heap, 8);
   private long pending;
   private long added;
+  private boolean tasksShowTheirSize;
 
   /** Credit lapses with time: once tasks have taken this much, or during a collection. */
   private long lapseBytes = MAX;
@@ -121,10 +123,15 @@ class HeapGuardTest {
     }
   }
 
+  private long credit(long bytesEach) {
+    Object task = tasksShowTheirSize ? new byte[(int) bytesEach] : new ArrayList<>();
+    return guard.credit(pending, added, task, null);
+  }
+
   /** Adds timers until there are so many, or they are refused. Returns whether all were taken. */
   private boolean addUpTo(long count, long bytesEach) {
     while (pending < count) {
-      long credit = Math.min(Math.min(1024, count - pending), guard.credit(pending, added));
+      long credit = Math.min(Math.min(1024, count - pending), credit(bytesEach));
       if (credit == 0) {
         return false;
       }
@@ -180,9 +187,7 @@ class HeapGuardTest {
   void aFloodOfTasksSoLargeThatHundredsFillTheHeapIsRefusedInTime(long otherPercent, long each) {
     heap.allocate(MAX / 100 * otherPercent, 0);
     assertThat(addUpTo(Long.MAX_VALUE, each)).isFalse();
-    assertThat(heap.live + each)
-        .as("with the task that is refused")
-        .isBetween(MAX / 100 * 92, MAX / 100 * 98);
+    assertThat(heap.live).isBetween(MAX / 100 * 92, MAX / 100 * 98);
   }
 
   @Test
@@ -190,7 +195,7 @@ class HeapGuardTest {
     heap.allocate(MAX / 100 * 77, 0);
     assertThat(addUpTo(Long.MAX_VALUE, 100_000)).isFalse();
     heap.garbage = MAX - heap.live;
-    assertThat(guard.credit(pending, added)).isZero();
+    assertThat(credit(100)).isZero();
   }
 
   @ParameterizedTest
@@ -213,12 +218,74 @@ class HeapGuardTest {
   }
 
   @ParameterizedTest
+  @ValueSource(ints = {40, 200, 990})
+  void norAreSmallTasksThatComeInStepWithIt(int jobs) {
+    tasksShowTheirSize = true;
+    for (int job = 1; job <= jobs; job++) {
+      heap.allocate(MAX / 100 * 98 / jobs, 0);
+      assertThat(addUpTo(job, 100)).isTrue();
+    }
+    assertThat(heap.fullCollections + heap.softClearings + heap.padding).isZero();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1000000, 200, 30", "250000, 600, 50", "250000, 2000, 50"})
+  void aFloodOfLargeTasksIsRefusedBesideTimeoutsThatSwingByMore(long each, int swing, int period) {
+    tasksShowTheirSize = true;
+    for (int large = 0; addUpTo(pending + 1, each); large++) {
+      long wanted = large + 1 + (long) (swing * (1 - Math.cos(2 * Math.PI * large / period)) / 2);
+      fire(Math.max(0, pending - wanted));
+      addUpTo(wanted, 100);
+    }
+    assertThat(heap.live).isBetween(MAX / 100 * 80, MAX / 100 * 98);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, 8000000", "60, 3000000", "75, 2000000"})
+  void aDozenTasksThatAreSeenToFillTheHeapAreRefusedToo(long otherPercent, long each) {
+    tasksShowTheirSize = true;
+    heap.allocate(MAX / 100 * otherPercent, 0);
+    assertThat(addUpTo(Long.MAX_VALUE, each)).isFalse();
+    assertThat(heap.live).isBetween(MAX / 100 * 80, MAX / 100 * 95);
+  }
+
+  @Test
+  void largeTasksThatComeAndGoAreNotBlamedForACache() {
+    tasksShowTheirSize = true;
+    for (long peak = 20; heap.live < MAX / 100 * 95; peak++) {
+      heap.allocate(MAX / 50, 0);
+      assertThat(addUpTo(peak, 30_000)).isTrue();
+      assertThat(credit(30_000)).isPositive();
+      heap.live -= 30_000 * (pending - 5);
+      heap.garbage += 30_000 * (pending - 5);
+      pending = 5;
+    }
+  }
+
+  @Test
+  void aNumberThatSwingsInAFullHeapDoesNotKeepTheCollectorBusy() {
+    assertThat(addUpTo(Long.MAX_VALUE, 2_000_000)).isFalse();
+    long most = pending;
+    int collections = heap.fullCollections;
+    for (int round = 0; round < 100; round++) {
+      addUpTo(most + 10, 100);
+      fire(pending - most);
+      heap.live -= 10 * 2_000_000;
+      heap.garbage += 10 * 2_000_000;
+      pending -= 10;
+      addUpTo(most, 2_000_000);
+      most = pending;
+    }
+    assertThat(heap.fullCollections - collections).isLessThan(5);
+  }
+
+  @ParameterizedTest
   @ValueSource(ints = {1, 5, 97})
   void norAreHundredsThatComeBeforeOrAfterIt(int steps) {
     addUpTo(200, 100);
     for (int step = 0; step < steps; step++) {
       heap.allocate(MAX / 100 * 97 / steps, 0);
-      guard.credit(pending, added);
+      credit(100);
     }
     assertThat(addUpTo(1000, 100)).isTrue();
     assertThat(heap.fullCollections + heap.softClearings).isZero();
@@ -327,7 +394,7 @@ class HeapGuardTest {
     addUpTo(3000, 100);
     for (int step = 0; step < steps; step++) {
       heap.allocate(MAX / 100 * 97 / steps, 0);
-      guard.credit(pending, added);
+      credit(100);
     }
     assertThat(addUpTo(8000, 100)).isTrue();
     assertThat(heap.fullCollections + heap.softClearings).isZero();
@@ -353,7 +420,7 @@ class HeapGuardTest {
     for (long peak = 6000; heap.live < MAX / 100 * 97; peak += 2) {
       heap.allocate(MAX / 100, 0);
       assertThat(addUpTo(peak, 100)).isTrue();
-      assertThat(guard.credit(pending, added)).isPositive();
+      assertThat(credit(100)).isPositive();
       fire(swing);
     }
     assertThat(heap.fullCollections + heap.softClearings).isZero();
