@@ -2,21 +2,15 @@ package io.timewheel.spring.autoconfigure;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Executor;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.interceptor.AsyncExecutionAspectSupport;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.BeanFactoryAware;
 import org.springframework.beans.factory.NoSuchBeanDefinitionException;
-import org.springframework.beans.factory.config.BeanDefinitionHolder;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.beans.factory.config.DependencyDescriptor;
-import org.springframework.beans.factory.support.AutowireCandidateResolver;
-import org.springframework.beans.factory.support.DefaultListableBeanFactory;
-import org.springframework.context.annotation.ContextAnnotationAutowireCandidateResolver;
 import org.springframework.core.task.TaskExecutor;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.AsyncAnnotationBeanPostProcessor;
@@ -29,38 +23,16 @@ import org.springframework.scheduling.annotation.AsyncAnnotationBeanPostProcesso
  * wheel's one thread, or find its own executor ambiguous. Spring has no flag that hides a bean from
  * some of its types, so this does it for the two ways of asking: injection, and {@code @Async}'s
  * lookup. Asking for the bean by name or qualifier still works. The bean factory's own {@code
- * getBean} has no such hook. There the wheel is ranked last, by the {@link SchedulerRegistrar}.
+ * getBean} has no such hook. There the wheel is ranked behind every executor that is no scheduler,
+ * by the {@link SchedulerRegistrar}.
  */
 final class AddedSchedulerVisibility implements BeanFactoryPostProcessor {
   @Override
   public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
-    if (beans instanceof DefaultListableBeanFactory factory) {
-      factory.setAutowireCandidateResolver(new Injection(factory.getAutowireCandidateResolver()));
-    }
+    AddedSchedulerInjection.install(beans);
     // Added here and not as a bean, because what looks up @Async's executor is a post-processor
     // too.
     beans.addBeanPostProcessor(new AsyncLookup(beans));
-  }
-
-  private static final class Injection extends ContextAnnotationAutowireCandidateResolver {
-    private final AutowireCandidateResolver previous;
-
-    Injection(AutowireCandidateResolver previous) {
-      this.previous = previous;
-    }
-
-    @Override
-    public boolean isAutowireCandidate(BeanDefinitionHolder bean, DependencyDescriptor dependency) {
-      if (!bean.getBeanName().equals(SchedulerBeans.DEFAULT_NAME)
-          || previous.hasQualifier(dependency)) {
-        return previous.isAutowireCandidate(bean, dependency);
-      }
-      Class<?> type = dependency.getDependencyType();
-      return TaskScheduler.class.isAssignableFrom(type)
-          || SchedulerBeans.DEFAULT_NAME.equals(dependency.getDependencyName())
-          || (!Executor.class.isAssignableFrom(type)
-              && previous.isAutowireCandidate(bean, dependency));
-    }
   }
 
   private record AsyncLookup(ConfigurableListableBeanFactory beans) implements BeanPostProcessor {
@@ -94,10 +66,15 @@ final class AddedSchedulerVisibility implements BeanFactoryPostProcessor {
       BeanFactory parent = beans.getParentBeanFactory();
       TaskExecutor found =
           (others.isEmpty() && parent != null ? parent : beans).getBean(TaskExecutor.class);
-      if (found == beans.getBean(SchedulerBeans.DEFAULT_NAME)) {
+      if (found != beans.getBean(SchedulerBeans.DEFAULT_NAME)) {
+        return found;
+      }
+      // The wheel outranks only other schedulers.
+      others.removeIf(name -> !beans.isTypeMatch(name, TaskScheduler.class));
+      if (others.size() != 1) {
         throw new NoSuchBeanDefinitionException(TaskExecutor.class);
       }
-      return found;
+      return beans.getBean(others.get(0));
     }
   }
 }

@@ -37,6 +37,8 @@ final class SchedulerRegistrar implements BeanDefinitionRegistryPostProcessor {
       registry.registerBeanDefinition(SchedulerBeans.DEFAULT_NAME, wheel());
     } else if (SchedulerBeans.schedulers(beans).isEmpty()) {
       registry.registerBeanDefinition(SchedulerBeans.DEFAULT_NAME, addedWheel(beans));
+      // Already now, for post-processors that look for beans, such as that of @MockitoBean.
+      AddedSchedulerInjection.install(beans);
       registry.registerBeanDefinition(
           "timeWheelAddedSchedulerVisibility",
           new RootBeanDefinition(AddedSchedulerVisibility.class));
@@ -51,14 +53,24 @@ final class SchedulerRegistrar implements BeanDefinitionRegistryPostProcessor {
    */
   private static RootBeanDefinition addedWheel(ConfigurableListableBeanFactory beans) {
     List<BeanDefinition> schedulers = definitions(beans, TaskScheduler.class);
+    // Spring takes the one bean that is no fallback, or else the one default candidate. Beside an
+    // executor that ranks low in either way, only the second can put the wheel last.
+    boolean besideLowRanked =
+        definitions(beans, Executor.class).stream()
+            .filter(executor -> schedulers.stream().noneMatch(scheduler -> scheduler == executor))
+            .anyMatch(SchedulerRegistrar::ranksLow);
     schedulers.forEach(scheduler -> scheduler.setFallback(true));
     RootBeanDefinition wheel = wheel();
-    wheel.setFallback(!beans.containsBeanDefinition(SchedulerBeans.STOMP_NAME));
-    // Between two fallbacks, Spring takes the one that is a default candidate.
-    wheel.setDefaultCandidate(
-        !schedulers.isEmpty()
-            || definitions(beans, Executor.class).stream().noneMatch(BeanDefinition::isFallback));
+    wheel.setDefaultCandidate(!besideLowRanked);
+    wheel.setFallback(
+        !beans.containsBeanDefinition(SchedulerBeans.STOMP_NAME)
+            && (schedulers.isEmpty() || !besideLowRanked));
     return wheel;
+  }
+
+  private static boolean ranksLow(BeanDefinition bean) {
+    return bean.isFallback()
+        || (bean instanceof AbstractBeanDefinition definition && !definition.isDefaultCandidate());
   }
 
   private static List<BeanDefinition> definitions(

@@ -1,10 +1,8 @@
 package io.timewheel.spring.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.timewheel.spring.TimeWheelScheduler;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +13,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -30,9 +27,9 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Fallback;
+import org.springframework.context.annotation.Import;
 import org.springframework.core.task.AsyncTaskExecutor;
 import org.springframework.core.task.TaskExecutor;
-import org.springframework.core.task.TaskRejectedException;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
@@ -85,6 +82,21 @@ class ResolutionMatrixTest {
     @Bean
     @Fallback
     ThreadPoolTaskExecutor unlessThereIsAnother() {
+      return new ThreadPoolTaskExecutor();
+    }
+  }
+
+  static class ExecutorForQualifiedUse {
+    @Bean(defaultCandidate = false)
+    ThreadPoolTaskExecutor reports() {
+      return new ThreadPoolTaskExecutor();
+    }
+  }
+
+  @Import(ExecutorForQualifiedUse.class)
+  static class OwnExecutorAndOneForQualifiedUse {
+    @Bean
+    ThreadPoolTaskExecutor main() {
       return new ThreadPoolTaskExecutor();
     }
   }
@@ -158,6 +170,8 @@ class ResolutionMatrixTest {
             PlainExecutorService.class,
             SpringsExecutorDeclaredAsPlain.class,
             FallbackExecutor.class,
+            ExecutorForQualifiedUse.class,
+            OwnExecutorAndOneForQualifiedUse.class,
             TwoExecutors.class)) {
       for (Class<?> scheduling : List.of(Nothing.class, Scheduling.class, OwnScheduler.class)) {
         for (Class<?> library :
@@ -171,21 +185,6 @@ class ResolutionMatrixTest {
       }
     }
     return all;
-  }
-
-  @Test
-  void aWheelBesideAFallbackExecutorIsStillTheMainOne() {
-    new ApplicationContextRunner()
-        .withUserConfiguration(FallbackExecutor.class)
-        .withConfiguration(AutoConfigurations.of(TimeWheelAutoConfiguration.class))
-        .withPropertyValues("timewheel.max-pending=1")
-        .run(
-            context -> {
-              TimeWheelScheduler wheel = context.getBean(TimeWheelScheduler.class);
-              wheel.schedule(() -> {}, Instant.MAX);
-              assertThatExceptionOfType(TaskRejectedException.class)
-                  .isThrownBy(() -> wheel.schedule(() -> {}, Instant.MAX));
-            });
   }
 
   @ParameterizedTest
