@@ -9,13 +9,16 @@ import java.lang.ref.SoftReference;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -104,6 +107,16 @@ class FloodTest extends InSmallHeap {
                 FloodBesideOtherThings.class,
                 otherPercent,
                 kilobytes))
+        .contains("heap is nearly full", "all fired");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"G1", "Serial"})
+  void soIsOneAmongTimeoutsThatComeAndGo(String collector) throws Exception {
+    assertThat(
+            run(
+                "-Xmx128m -XX:+ExitOnOutOfMemoryError -XX:+Use" + collector + "GC",
+                FloodAmongTimeouts.class))
         .contains("heap is nearly full", "all fired");
   }
 
@@ -236,6 +249,27 @@ class FloodTest extends InSmallHeap {
             scheduler.schedule(() -> Flood.count(data), Instant.now().plusSeconds(1));
           });
       System.out.println("beside " + cache.size());
+    }
+  }
+
+  /** The timeouts swing by more than there is room for large tasks. */
+  static class FloodAmongTimeouts {
+    public static void main(String[] args) {
+      ThreadPoolTaskScheduler scheduler = scheduler("wheel");
+      Queue<Future<?>> timeouts = new ArrayDeque<>();
+      Flood.flood(
+          scheduler,
+          i -> {
+            long wanted = 24 * Math.abs(i % 50 - 25);
+            while (timeouts.size() > wanted) {
+              timeouts.remove().cancel(false);
+            }
+            while (timeouts.size() < wanted) {
+              timeouts.add(scheduler.schedule(() -> {}, Instant.now().plusSeconds(3600)));
+            }
+            byte[] data = new byte[250 << 10];
+            scheduler.schedule(() -> Flood.count(data), Instant.now().plusSeconds(1));
+          });
     }
   }
 

@@ -86,10 +86,10 @@ final class HeapGrowth {
    */
   boolean roseByEnoughOf(long taskBytes, long pending, long liveBytes, long maxBytes) {
     int top = HeapProfile.levelOf(liveBytes, maxBytes);
-    for (int span = LEVELS / 8; span <= LEVELS / 2; span += PARTS) {
+    for (int span = LEVELS / 8; span <= top; span += PARTS) {
       long least = Math.max(PARTS, maxBytes / LEVELS * span / 4 / taskBytes);
       if (pending >= least
-          && (records.roseSteadily(records.most(), least, top, span, PARTS)
+          && (records.roseSteadily(records.most(), least, top, span, 2)
               || climb.roseSteadily(pending, least, top, span, PARTS))) {
         return true;
       }

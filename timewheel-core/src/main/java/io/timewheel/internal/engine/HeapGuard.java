@@ -49,7 +49,7 @@ final class HeapGuard {
   /** Whether that collection came during the rest before it. */
   private boolean restWasCutShort;
 
-  /** Whether the last collection asked for found only garbage, in a heap that had no cushion. */
+  /** Whether the last collection asked for found only garbage, after going by the worst case. */
   private boolean falseAlarm;
 
   /** What that collection left, or zero if there has been a cushion since. */
@@ -94,6 +94,11 @@ final class HeapGuard {
     return (room + stripes - 1) / stripes;
   }
 
+  /** Whether a timer that is cancelled may be followed by a far larger one. */
+  boolean expectsLargeTasks() {
+    return suspected && blame.largeTaskBytes() > 0;
+  }
+
   boolean hasRoomFor(long bytes, long pending) {
     long used = heap.usedBytes();
     observe(pending, used);
@@ -129,10 +134,8 @@ final class HeapGuard {
   private long spareBytes(long wantedBytes, long pending, long usedBytes) {
     estimate.update(pending, usedBytes);
     // A cushion costs little, so it goes by the worst case: the new timers hold all they allocated.
-    long worst = estimate.liveBytes(allocatedEach);
-    // With no cushion, nothing but the estimate stands between a flood and the end of the heap.
-    boolean wary =
-        capacity.goesWithoutCushion() && !(falseAlarm && heap.nanoTime() - restUntilNanos < 0);
+    long worst = expectsLargeTasks() ? usedBytes : estimate.liveBytes(allocatedEach);
+    boolean wary = needsTheWorstCase() && !(falseAlarm && heap.nanoTime() - restUntilNanos < 0);
     long live = wary ? worst : estimate.liveBytes(0);
     suspected = blame.isDueToTimers(pending, live) || blame.isDueToTimers(pending, worst);
     if (!suspected) {
@@ -155,6 +158,14 @@ final class HeapGuard {
     return full ? 0 : Math.max(1, spare);
   }
 
+  /**
+   * With no cushion, nothing but the estimate stands between a flood and the end of the heap. And
+   * it goes by the number of timers, which misses large ones that take the place of small ones.
+   */
+  private boolean needsTheWorstCase() {
+    return capacity.goesWithoutCushion() || expectsLargeTasks();
+  }
+
   private boolean isResting() {
     return fullAtPending > 0 && heap.nanoTime() - restUntilNanos < 0;
   }
@@ -162,7 +173,7 @@ final class HeapGuard {
   /** Returns the live bytes, as exactly as the JVM lets them be known. */
   private long confirm(long wantedBytes, long pending) {
     long startNanos = heap.nanoTime();
-    boolean hadNoCushion = capacity.goesWithoutCushion();
+    boolean wasWary = needsTheWorstCase();
     capacity.dropCushion();
     confirmed = heap.collect();
     long live = afterCollection(pending);
@@ -177,7 +188,7 @@ final class HeapGuard {
     long endNanos = heap.nanoTime();
     boolean full = isAsGoodAsFull(live + wantedBytes);
     fullAtPending = full ? pending : 0;
-    falseAlarm = hadNoCushion && !full && live - confirmedBytes < capacity.reserveBytes() / 8;
+    falseAlarm = wasWary && !full && live - confirmedBytes < capacity.reserveBytes() / 8;
     confirmedBytes = live;
     restUntilNanos = endNanos + Math.max(MIN_REST_NANOS, REST_FACTOR * (endNanos - startNanos));
     if (full) {

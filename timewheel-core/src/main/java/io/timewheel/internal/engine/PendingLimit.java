@@ -57,6 +57,11 @@ public final class PendingLimit {
     return maxPending == BY_HEAP ? EngineClock.after(nowNanos, CREDIT_NANOS) : NEVER;
   }
 
+  /** Whether an entry that is cancelled leaves its credit to the next. */
+  synchronized boolean refundsCredit() {
+    return !heap.expectsLargeTasks();
+  }
+
   /** Zero only if the limit has been reached. The arguments are what the next entry holds. */
   synchronized int grant(@Nullable Object task, @Nullable Object value) {
     long pending = pending();

@@ -49,7 +49,7 @@ public final class Stripe extends StripeLock {
   private int credit;
 
   /** What the limit last granted. Cancelling gives credit back, up to this. */
-  private int lastGrant;
+  private int mostCredit;
 
   private long creditLapsesNanos;
   private int creditAtNextCheck;
@@ -112,10 +112,11 @@ public final class Stripe extends StripeLock {
     synchronized (limit) {
       int granted = limit.grant(task, value);
       long lapsesNanos = limit.lapseOfCreditDrawnAt(nowNanos);
+      int most = limit.refundsCredit() ? granted : 0;
       lock();
       creditLapsesNanos = lapsesNanos;
       credit = granted;
-      lastGrant = granted;
+      mostCredit = most;
       creditAtNextCheck = granted;
       held = FREE;
       return granted > 0;
@@ -124,7 +125,7 @@ public final class Stripe extends StripeLock {
 
   void cancelLocked(Entry entry) {
     wheel.remove(entry);
-    if (credit < lastGrant) {
+    if (credit < mostCredit) {
       credit++;
       creditAtNextCheck = Math.max(creditAtNextCheck, credit - CREDIT_BETWEEN_CHECKS);
     }
