@@ -3,7 +3,6 @@ package io.timewheel;
 import io.timewheel.internal.engine.Admission;
 import io.timewheel.internal.engine.Engine;
 import io.timewheel.internal.engine.PendingLimit;
-import java.util.concurrent.RejectedExecutionException;
 
 /** Turns a new task away, in the words of the {@link ExecutorHooks}. */
 final class Refusals {
@@ -14,12 +13,9 @@ final class Refusals {
     engine.failures().countRefusal();
     if (reason == Admission.OVER_LIMIT) {
       PendingLimit limit = engine.stripes().limit();
-      if (limit.maxPending() != PendingLimit.BY_HEAP) {
-        throw hooks.overLimit(limit.maxPending());
-      }
-      RejectedExecutionException refusal = hooks.heapFull(limit.pending());
-      engine.failures().warnOfFullHeap(refusal);
-      throw refusal;
+      throw limit.maxPending() == PendingLimit.BY_HEAP
+          ? hooks.heapFull(limit.pending())
+          : hooks.overLimit(limit.maxPending());
     }
     hooks.afterShutdown(task);
   }

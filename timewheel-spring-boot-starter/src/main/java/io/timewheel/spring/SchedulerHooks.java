@@ -1,5 +1,7 @@
 package io.timewheel.spring;
 
+import static java.util.concurrent.TimeUnit.MINUTES;
+
 import io.timewheel.ExecutorHooks;
 import java.time.Duration;
 import java.util.List;
@@ -8,6 +10,7 @@ import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.RunnableScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.commons.logging.Log;
 import org.springframework.core.task.TaskRejectedException;
 
@@ -16,6 +19,7 @@ final class SchedulerHooks implements ExecutorHooks {
   private final TimeWheelScheduler scheduler;
   private final RejectedExecutionHandler rejectionHandler;
   private final Log logger;
+  private final AtomicLong nextWarningNanos = new AtomicLong(System.nanoTime());
 
   SchedulerHooks(
       TimeWheelScheduler scheduler, RejectedExecutionHandler rejectionHandler, Log logger) {
@@ -53,12 +57,20 @@ final class SchedulerHooks implements ExecutorHooks {
             + " tasks are pending, the limit set by timewheel.max-pending. Raise it, or cancel timers that are no longer needed");
   }
 
+  /** Also logs the refusal, at most once a minute, since the caller may not. */
   @Override
   public RejectedExecutionException heapFull(long pending) {
-    return new TaskRejectedException(
+    String message =
         "Task refused: the heap is nearly full, with "
             + pending
-            + " tasks pending, whose number grew as it filled. Cancel timers that are no longer needed, raise the heap, or set timewheel.max-pending to refuse at a count instead");
+            + " tasks pending, whose number grew as it filled. Cancel timers that are no longer needed, raise the heap, or set timewheel.max-pending to refuse at a count instead";
+    long nowNanos = System.nanoTime();
+    long dueNanos = nextWarningNanos.get();
+    if (nowNanos - dueNanos >= 0
+        && nextWarningNanos.compareAndSet(dueNanos, nowNanos + MINUTES.toNanos(1))) {
+      logger.warn(message);
+    }
+    return new TaskRejectedException(message);
   }
 
   /** The JDK's handlers need a pool to look at, so they are shown one that is shut down too. */

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import io.timewheel.KeyedTimers;
 import java.io.PrintStream;
 import java.lang.ref.SoftReference;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -48,7 +49,7 @@ class FloodTest extends InSmallHeap {
     String options = "-Xmx64m -XX:+Use" + collector + "GC";
     String ours = run(options + " -XX:+ExitOnOutOfMemoryError", Flood.class, "wheel", kind);
     assertThat(ours).contains("heap is nearly full", "timewheel.max-pending", "all fired");
-    assertThat(ours).containsOnlyOnce("WARNING: Task refused");
+    assertThat(ours.lines()).filteredOn(line -> line.matches(".*WARN.*Task refused.*")).hasSize(1);
     assertThat(figure(ours, "accepted"))
         .isGreaterThanOrEqualTo(figure(run(options, Flood.class, "spring", kind), "accepted"));
   }
@@ -71,7 +72,8 @@ class FloodTest extends InSmallHeap {
     "64m, G1, after small 64",
     "128m, G1, growing",
     "64m, G1, after small 350",
-    "128m, Serial, after small 350"
+    "128m, Serial, after small 350",
+    "64m, G1, buffers"
   })
   void aFloodOfVeryLargeTasksIsRefusedInTime(String heap, String collector, String kind)
       throws Exception {
@@ -191,6 +193,7 @@ class FloodTest extends InSmallHeap {
         case "large" -> i -> later.accept(new byte[20_000]);
         case "after small 64" -> i -> later.accept(i < 20_000 ? null : new byte[64 << 10]);
         case "after small 350" -> i -> later.accept(i < 20_000 ? null : new byte[350 << 10]);
+        case "buffers" -> i -> later.accept(ByteBuffer.allocate(100 << 10));
         case "growing" ->
             i -> later.accept(i < 20_000 ? null : new byte[i < 20_200 ? 64 << 10 : 350 << 10]);
         case "cron" -> i -> scheduler.schedule(new FirstRun(), new CronTrigger("* * * * * *"));

@@ -1,7 +1,5 @@
 package io.timewheel.internal.engine;
 
-import static java.util.concurrent.TimeUnit.MINUTES;
-
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
@@ -11,7 +9,6 @@ public final class Failures {
   private final Consumer<Throwable> witness;
   private final AtomicLong failed = new AtomicLong();
   private final AtomicLong refused = new AtomicLong();
-  private final AtomicLong nextWarningNanos = new AtomicLong(System.nanoTime());
 
   Failures(Consumer<? super Throwable> errorHandler, Consumer<Throwable> witness) {
     this.errorHandler = errorHandler;
@@ -32,16 +29,6 @@ public final class Failures {
   /** Counts a new task that was turned away. */
   public void countRefusal() {
     refused.incrementAndGet();
-  }
-
-  /** Logs a refusal, at most once a minute, since its caller may not. */
-  public void warnOfFullHeap(RuntimeException refusal) {
-    long nowNanos = System.nanoTime();
-    long dueNanos = nextWarningNanos.get();
-    if (nowNanos - dueNanos >= 0
-        && nextWarningNanos.compareAndSet(dueNanos, nowNanos + MINUTES.toNanos(1))) {
-      System.getLogger("io.timewheel").log(System.Logger.Level.WARNING, refusal::getMessage);
-    }
   }
 
   public long failureCount() {
