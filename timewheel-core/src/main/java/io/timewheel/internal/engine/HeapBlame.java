@@ -1,7 +1,5 @@
 package io.timewheel.internal.engine;
 
-import org.jspecify.annotations.Nullable;
-
 /**
  * Tells a heap that timers have filled from one that a cache has. For many timers the {@link
  * HeapGrowth} can be enough. Where it leaves doubt, {@link TaskSamples} decide. Not thread-safe.
@@ -9,10 +7,11 @@ import org.jspecify.annotations.Nullable;
 final class HeapBlame {
   private final Heap heap;
   private final HeapGrowth growth = new HeapGrowth();
-  private final TaskSamples samples = new TaskSamples();
+  private final TaskSamples samples;
 
   HeapBlame(Heap heap) {
     this.heap = heap;
+    this.samples = new TaskSamples(heap);
   }
 
   void observe(long pending, long usedBytes) {
@@ -32,14 +31,17 @@ final class HeapBlame {
     return samples.largeTaskBytes();
   }
 
-  /** Weighs a task that is being accepted, if that could decide the matter. Returns whether so. */
-  boolean sample(@Nullable Object task, @Nullable Object value, long pending, long usedBytes) {
+  /** Whether the weight of the next task could decide the matter. */
+  boolean wantsSample(long pending, long usedBytes) {
     long max = heap.maxBytes();
-    long nowNanos = heap.nanoTime();
-    boolean rising = usedBytes >= max / 2 && growth.roseByEnoughOf(max, pending, usedBytes, max);
-    samples.age(rising, nowNanos);
+    boolean rising = usedBytes >= max / 2 && growth.roseAtAll(pending, usedBytes, max);
+    samples.age(rising);
     return rising
         && !(pending >= HeapGrowth.FEW && growth.keptStep(pending, usedBytes, max))
-        && samples.take(task, value, max, nowNanos);
+        && samples.allowAnother();
+  }
+
+  void addSample(TaskScale.Weight weight) {
+    samples.add(weight);
   }
 }

@@ -97,6 +97,11 @@ final class HeapGrowth {
     return false;
   }
 
+  /** Whether it has risen by enough tasks of any size. */
+  boolean roseAtAll(long pending, long liveBytes, long maxBytes) {
+    return roseByEnoughOf(Long.MAX_VALUE, pending, liveBytes, maxBytes);
+  }
+
   private static boolean areVeryMany(long pending, long maxBytes) {
     return pending >= maxBytes / BYTES_PER_TIMER;
   }

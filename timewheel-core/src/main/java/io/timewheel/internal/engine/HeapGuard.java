@@ -3,8 +3,6 @@ package io.timewheel.internal.engine;
 import static io.timewheel.internal.engine.HeapGrowth.FEW;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import org.jspecify.annotations.Nullable;
-
 /**
  * Says how many more timers the heap can take. A count cannot do that, since a task may hold any
  * amount of data. Not thread-safe.
@@ -55,6 +53,8 @@ final class HeapGuard {
   /** What that collection left, or zero if there has been a cushion since. */
   private long confirmedBytes;
 
+  private boolean wantsSample;
+
   private long lastAdded;
   private long lastUsedBytes;
 
@@ -77,21 +77,30 @@ final class HeapGuard {
    * How many timers one stripe may add before asking again. Zero refuses them.
    *
    * @param added how many there have ever been
-   * @param task what the next timer holds, with its {@code value} if it is a key
    */
-  long credit(long pending, long added, @Nullable Object task, @Nullable Object value) {
+  long credit(long pending, long added) {
     long used = heap.usedBytes();
     long allocated = (used - lastUsedBytes) / Math.max(1, added - lastAdded);
     allocatedEach = Math.max(allocatedEach / 2, allocated) + 1;
     observe(pending, used);
     // The number may at most double unseen, once it is large enough to matter.
     long room = Math.min(room(pending, used), Math.max(FEW, pending));
-    if (room > 0 && blame.sample(task, value, pending, used)) {
+    wantsSample = room > 0 && blame.wantsSample(pending, used);
+    if (wantsSample) {
       room = 1; // So that the next task is weighed too.
     }
     lastAdded = added;
     lastUsedBytes = heap.usedBytes();
     return (room + stripes - 1) / stripes;
+  }
+
+  /** Whether the task that the last credit was for should be weighed. */
+  boolean wantsSample() {
+    return wantsSample;
+  }
+
+  void addSample(TaskScale.Weight weight) {
+    blame.addSample(weight);
   }
 
   /** Whether a timer that is cancelled may be followed by a far larger one. */

@@ -4,6 +4,7 @@ import static io.timewheel.internal.wheel.Geometry.NEVER;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.lang.invoke.VarHandle;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,9 @@ public final class PendingLimit {
 
   @GuardedBy("this")
   private final HeapGuard heap;
+
+  /** Null while a thread is using it. */
+  private final AtomicReference<@Nullable TaskScale> scale = new AtomicReference<>(new TaskScale());
 
   PendingLimit(long maxPending, Stripe[] stripes) {
     this.maxPending = maxPending;
@@ -62,14 +66,35 @@ public final class PendingLimit {
     return !heap.expectsLargeTasks();
   }
 
-  /** Zero only if the limit has been reached. The arguments are what the next entry holds. */
-  synchronized int grant(@Nullable Object task, @Nullable Object value) {
+  /** Zero only if the limit has been reached. */
+  synchronized int grant() {
     long pending = pending();
     long share =
         maxPending == BY_HEAP
-            ? heap.credit(pending, added(), task, value)
+            ? heap.credit(pending, added())
             : Math.min(maxPending - pending, maxPending / 100 / stripes.length + 1);
     return (int) Math.max(0, Math.min(MAX_CREDIT, share));
+  }
+
+  /** Whether the entry that the last credit was for should be given to {@link #weigh}. */
+  synchronized boolean wantsSample() {
+    return heap.wantsSample();
+  }
+
+  /** Called with no lock held. Does nothing while another thread is at it. */
+  void weigh(@Nullable Object task, @Nullable Object value) {
+    TaskScale free = scale.getAndSet(null);
+    if (free == null) {
+      return;
+    }
+    try {
+      TaskScale.Weight weight = free.weigh(task, value);
+      synchronized (this) {
+        heap.addSample(weight);
+      }
+    } finally {
+      scale.set(free);
+    }
   }
 
   private long added() {

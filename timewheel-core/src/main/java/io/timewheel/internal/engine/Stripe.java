@@ -48,7 +48,7 @@ public final class Stripe extends StripeLock {
   /** How many more entries may enter before the limit is asked again. */
   private int credit;
 
-  /** What the limit last granted. Cancelling gives credit back, up to this. */
+  /** Cancelling gives credit back, up to this. */
   private int mostCredit;
 
   private long creditLapsesNanos;
@@ -106,11 +106,18 @@ public final class Stripe extends StripeLock {
     return true;
   }
 
-  /** Returns false if the limit has been reached. */
+  /**
+   * Returns false if the limit has been reached.
+   *
+   * @param task what the next entry holds, with its {@code value} if it is a key
+   */
   boolean drawCredit(long nowNanos, @Nullable Object task, @Nullable Object value) {
     PendingLimit limit = shared.limit;
+    int granted;
+    boolean weigh;
     synchronized (limit) {
-      int granted = limit.grant(task, value);
+      granted = limit.grant();
+      weigh = limit.wantsSample();
       long lapsesNanos = limit.lapseOfCreditDrawnAt(nowNanos);
       int most = limit.refundsCredit() ? granted : 0;
       lock();
@@ -119,8 +126,11 @@ public final class Stripe extends StripeLock {
       mostCredit = most;
       creditAtNextCheck = granted;
       held = FREE;
-      return granted > 0;
     }
+    if (weigh) {
+      limit.weigh(task, value);
+    }
+    return granted > 0;
   }
 
   void cancelLocked(Entry entry) {

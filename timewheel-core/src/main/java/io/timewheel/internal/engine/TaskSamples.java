@@ -3,39 +3,44 @@ package io.timewheel.internal.engine;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import org.jspecify.annotations.Nullable;
-
 /**
  * What is known of the size of recent tasks. No figure of the heap tells a flood of large tasks
  * from a cache that brings a small one with each entry. Not thread-safe.
  */
 final class TaskSamples {
-  /** A sample takes some microseconds. */
-  private static final int MOST_EACH_SECOND = 2048;
+  /** A sample takes about a microsecond. */
+  private static final int MOST_EACH_SECOND = 8192;
 
   private static final long MEMORY_NANOS = MINUTES.toNanos(10);
 
-  /** A service also looks large, or closed, but only in the first task that is seen to hold it. */
-  private static final int LEAST_LARGE = 2;
+  /** A service looks large or closed too, in the first task that holds it. So it takes several. */
+  private static final int LEAST_LARGE = 4;
 
-  private static final int LEAST_DOUBTFUL = 6;
+  private static final int LEAST_DOUBTFUL = 16;
 
-  /** Made when it is first needed, which for most applications is never. */
-  private @Nullable TaskScale scale;
+  private final Heap heap;
 
   private long secondStartNanos;
   private int takenThisSecond;
   private long lastNeededNanos;
 
   private long large;
-  private long largeBytes;
+  private long largeBytesInAll;
   private long lastLargeBytes;
 
-  /** Large, or not to be weighed whole. */
+  /** The smaller of the last two, so that one service does not stand for all. */
+  private long largeBytesEach;
+
+  /** A bit for each of the last 64 samples, set if it was large or could not be weighed whole. */
   private long doubtful;
 
-  /** Returns false if the task was passed over, because too many have been weighed lately. */
-  boolean take(@Nullable Object task, @Nullable Object value, long maxBytes, long nowNanos) {
+  TaskSamples(Heap heap) {
+    this.heap = heap;
+  }
+
+  /** Returns false if too many tasks have been weighed lately. */
+  boolean allowAnother() {
+    long nowNanos = heap.nanoTime();
     if (takenThisSecond == 0 || nowNanos - secondStartNanos > SECONDS.toNanos(1)) {
       secondStartNanos = nowNanos;
       takenThisSecond = 0;
@@ -43,38 +48,39 @@ final class TaskSamples {
       return false;
     }
     takenThisSecond++;
-    if (scale == null) {
-      scale = new TaskScale();
-    }
-    TaskScale.Weight weight = scale.weigh(task, value);
-    // Few timers of this size take an eighth of the heap.
-    boolean isLarge = weight.bytes() >= maxBytes / 8 / HeapGrowth.FEW;
-    if (isLarge) {
-      // The smaller of two, so that one service does not stand for all.
-      largeBytes = Math.min(lastLargeBytes, weight.bytes());
-      lastLargeBytes = weight.bytes();
-      large++;
-    }
-    doubtful += isLarge || !weight.whole() ? 1 : 0;
     return true;
   }
 
+  void add(TaskScale.Weight weight) {
+    // Few timers of this size take an eighth of the heap.
+    boolean isLarge = weight.bytes() >= heap.maxBytes() / 8 / HeapGrowth.FEW;
+    if (isLarge) {
+      large++;
+      largeBytesInAll += weight.bytes();
+      largeBytesEach = Math.min(lastLargeBytes, weight.bytes());
+      lastLargeBytes = weight.bytes();
+    }
+    doubtful = (doubtful << 1) | (isLarge || !weight.whole() ? 1 : 0);
+  }
+
   /** Forgets the samples once they have not been needed for a while. */
-  void age(boolean needed, long nowNanos) {
+  void age(boolean needed) {
+    long nowNanos = heap.nanoTime();
     if (needed) {
       lastNeededNanos = nowNanos;
     } else if (nowNanos - lastNeededNanos > MEMORY_NANOS) {
       large = 0;
+      largeBytesInAll = 0;
       doubtful = 0;
     }
   }
 
   boolean mayBeLarge() {
-    return large >= LEAST_LARGE || doubtful >= LEAST_DOUBTFUL;
+    return Long.bitCount(doubtful) >= LEAST_DOUBTFUL;
   }
 
-  /** The size of the latest large tasks, or zero unless there have been some. */
+  /** The size of the latest large tasks, or zero until they have brought a 32nd of a heap. */
   long largeTaskBytes() {
-    return large >= LEAST_LARGE ? largeBytes : 0;
+    return large >= LEAST_LARGE && largeBytesInAll >= heap.maxBytes() / 32 ? largeBytesEach : 0;
   }
 }

@@ -7,22 +7,33 @@ import java.lang.reflect.Member;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Roughly weighs the arrays and strings that a task holds for itself. What an earlier task held
- * too, such as a service, is left out. It only reads fields: it runs none of the application's
- * code, and keeps no reference. Not thread-safe.
+ * too, such as a service, is left out. It only reads fields, and keeps no reference to a task.
+ * Reading a field can load a class, so no lock may be held meanwhile. Not thread-safe.
  */
 final class TaskScale {
   private static final int MAX_OBJECTS = 256;
   private static final int TABLE_SIZE = 2048;
 
+  /** Empty for a field that is closed. Holds only the JDK's types, so it pins no class loader. */
+  private static final ClassValue<List<Optional<Field>>> FIELDS =
+      new ClassValue<>() {
+        @Override
+        protected List<Optional<Field>> computeValue(Class<?> type) {
+          return referenceFieldsOf(type);
+        }
+      };
+
   /** Identity hashes of objects that were met. Each may push an older one out. */
-  private final int[] met = new int[TABLE_SIZE];
+  private int[] met = {};
 
   /** Of those that were met again, where the stream of new objects cannot push them out. */
-  private final int[] shared = new int[TABLE_SIZE];
+  private int[] shared = {};
 
   /**
    * @param whole false if there may be more, behind fields that are closed or too many
@@ -30,6 +41,10 @@ final class TaskScale {
   record Weight(long bytes, boolean whole) {}
 
   Weight weigh(@Nullable Object task, @Nullable Object value) {
+    if (shared.length == 0) { // Most applications never get here.
+      met = new int[TABLE_SIZE];
+      shared = new int[TABLE_SIZE];
+    }
     List<Object> found = new ArrayList<>();
     boolean whole = add(task, found) && add(value, found);
     long bytes = 0;
@@ -42,6 +57,10 @@ final class TaskScale {
         whole &= addElements(elements, found);
       } else if (object.getClass().isArray()) {
         bytes += (object instanceof byte[] ? 1L : 4L) * Array.getLength(object);
+      } else if (object instanceof Optional<?> optional) {
+        whole &= add(optional.orElse(null), found);
+      } else if (object.getClass() == AtomicReference.class) {
+        whole &= add(((AtomicReference<?>) object).get(), found);
       } else {
         whole &= addFields(object, found);
       }
@@ -59,18 +78,30 @@ final class TaskScale {
 
   private boolean addFields(Object object, List<Object> found) {
     boolean whole = true;
+    for (Optional<Field> field : FIELDS.get(object.getClass())) {
+      try {
+        whole &= field.isPresent() && add(field.get().get(object), found);
+      } catch (IllegalAccessException | LinkageError | RuntimeException unreadable) {
+        whole = false;
+      }
+    }
+    return whole;
+  }
+
+  private static List<Optional<Field>> referenceFieldsOf(Class<?> owner) {
+    List<Optional<Field>> fields = new ArrayList<>();
     try {
-      for (Class<?> type = object.getClass(); type != null; type = type.getSuperclass()) {
+      for (Class<?> type = owner; type != null; type = type.getSuperclass()) {
         for (Field field : type.getDeclaredFields()) {
           if (!Modifier.isStatic(field.getModifiers()) && !field.getType().isPrimitive()) {
-            whole &= field.trySetAccessible() && add(field.get(object), found);
+            fields.add(field.trySetAccessible() ? Optional.of(field) : Optional.empty());
           }
         }
       }
-    } catch (IllegalAccessException | LinkageError unreadable) {
-      return false;
+    } catch (LinkageError | RuntimeException typeCannotBeLoaded) {
+      fields.add(Optional.empty());
     }
-    return whole;
+    return fields;
   }
 
   /** Returns false if the object would have counted, but there are too many. */

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.ArrayList;
+import io.timewheel.internal.engine.TaskScale.Weight;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,6 +20,9 @@ class HeapGuardTest {
   private long pending;
   private long added;
   private boolean tasksShowTheirSize;
+
+  /** So many of the next tasks each hold a service that has not been seen yet. */
+  private long newServices;
 
   /** Credit lapses with time: once tasks have taken this much, or during a collection. */
   private long lapseBytes = MAX;
@@ -124,8 +127,14 @@ class HeapGuardTest {
   }
 
   private long credit(long bytesEach) {
-    Object task = tasksShowTheirSize ? new byte[(int) bytesEach] : new ArrayList<>();
-    return guard.credit(pending, added, task, null);
+    long credit = guard.credit(pending, added);
+    if (guard.wantsSample()) {
+      guard.addSample(
+          newServices-- > 0
+              ? new Weight(MAX / 200, false)
+              : new Weight(tasksShowTheirSize ? bytesEach : 0, tasksShowTheirSize));
+    }
+    return credit;
   }
 
   /** Adds timers until there are so many, or they are refused. Returns whether all were taken. */
@@ -218,8 +227,9 @@ class HeapGuardTest {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {40, 200, 990})
-  void norAreSmallTasksThatComeInStepWithIt(int jobs) {
+  @CsvSource({"40, 0", "200, 0", "990, 0", "40, 6", "300, 6"})
+  void norAreSmallTasksThatComeInStepWithIt(int jobs, int services) {
+    newServices = services;
     tasksShowTheirSize = true;
     for (int job = 1; job <= jobs; job++) {
       heap.allocate(MAX / 100 * 98 / jobs, 0);
@@ -246,7 +256,7 @@ class HeapGuardTest {
     tasksShowTheirSize = true;
     heap.allocate(MAX / 100 * otherPercent, 0);
     assertThat(addUpTo(Long.MAX_VALUE, each)).isFalse();
-    assertThat(heap.live).isBetween(MAX / 100 * 80, MAX / 100 * 95);
+    assertThat(heap.live).isBetween(MAX / 100 * 80, MAX / 100 * 98);
   }
 
   @Test

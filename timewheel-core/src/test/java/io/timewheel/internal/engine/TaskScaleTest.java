@@ -3,12 +3,16 @@ package io.timewheel.internal.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.timewheel.internal.engine.TaskScale.Weight;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 
 class TaskScaleTest {
@@ -39,6 +43,35 @@ class TaskScaleTest {
     assertThat(scale.weigh(holding(service, null), null)).isEqualTo(new Weight(100_000, false));
     for (int i = 0; i < 20_000; i++) {
       assertThat(scale.weigh(holding(service, new byte[10]), null).bytes()).isLessThanOrEqualTo(10);
+    }
+  }
+
+  @Test
+  void looksIntoTheJdksHoldersOfOneValue() {
+    assertThat(scale.weigh(Optional.of(new byte[10]), new AtomicReference<>(new byte[200])))
+        .isEqualTo(new Weight(210, true));
+  }
+
+  /** Loaded apart, by a loader that cannot give the type of its field. */
+  public static final class Holder {
+    public Pair pair;
+  }
+
+  @Test
+  void aClassLoaderThatFailsOnlyMakesATaskClosed() throws Exception {
+    URL[] path = {Holder.class.getProtectionDomain().getCodeSource().getLocation()};
+    try (var loader =
+        new URLClassLoader(path, null) {
+          @Override
+          protected Class<?> findClass(String name) throws ClassNotFoundException {
+            if (name.endsWith("Pair")) {
+              throw new IllegalStateException("zip file closed");
+            }
+            return super.findClass(name);
+          }
+        }) {
+      Object task = loader.loadClass(Holder.class.getName()).getConstructor().newInstance();
+      assertThat(scale.weigh(task, null)).isEqualTo(new Weight(0, false));
     }
   }
 
