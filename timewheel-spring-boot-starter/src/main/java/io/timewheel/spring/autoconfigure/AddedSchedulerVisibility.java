@@ -23,8 +23,8 @@ import org.springframework.scheduling.annotation.AsyncAnnotationBeanPostProcesso
  * wheel's one thread, or find its own executor ambiguous. Spring has no flag that hides a bean from
  * some of its types, so this does it for the two ways of asking: injection, and {@code @Async}'s
  * lookup. Asking for the bean by name or qualifier still works. The bean factory's own {@code
- * getBean} has no such hook. There the wheel is ranked behind every executor that is no scheduler,
- * by the {@link SchedulerRegistrar}.
+ * getBean} has no such hook. There the {@link SchedulerRegistrar} ranks the wheel behind ordinary
+ * executors, and ahead of other schedulers.
  */
 final class AddedSchedulerVisibility implements BeanFactoryPostProcessor {
   @Override

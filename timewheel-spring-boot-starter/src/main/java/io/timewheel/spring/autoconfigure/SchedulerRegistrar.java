@@ -25,6 +25,7 @@ import org.springframework.scheduling.TaskScheduler;
  */
 final class SchedulerRegistrar implements BeanDefinitionRegistryPostProcessor {
   private static final String NOTICES = "timeWheelSchedulerNotices";
+  private static final String VISIBILITY = "timeWheelAddedSchedulerVisibility";
 
   @Override
   public void postProcessBeanDefinitionRegistry(BeanDefinitionRegistry registry) {
@@ -40,8 +41,11 @@ final class SchedulerRegistrar implements BeanDefinitionRegistryPostProcessor {
       // Already now, for post-processors that look for beans, such as that of @MockitoBean.
       AddedSchedulerInjection.install(beans);
       registry.registerBeanDefinition(
-          "timeWheelAddedSchedulerVisibility",
-          new RootBeanDefinition(AddedSchedulerVisibility.class));
+          VISIBILITY, new RootBeanDefinition(AddedSchedulerVisibility.class));
+    } else if (beans.containsBean(VISIBILITY)
+        && !beans.containsLocalBean(SchedulerBeans.DEFAULT_NAME)) {
+      // A parent context has added the wheel, and each context injects by its own rules.
+      AddedSchedulerInjection.install(beans);
     }
     // Last, so that it comes after every other SchedulingConfigurer.
     registry.registerBeanDefinition(NOTICES, new RootBeanDefinition(SchedulerNotices.class));

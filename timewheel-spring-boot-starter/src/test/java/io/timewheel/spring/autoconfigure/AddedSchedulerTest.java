@@ -99,6 +99,24 @@ class AddedSchedulerTest {
         });
   }
 
+  @Test
+  void aChildContextInjectsItAsItsParentDoes() {
+    runner
+        .withUserConfiguration(OwnExecutorAndOneForQualifiedUse.class)
+        .run(
+            parent ->
+                runner
+                    .withParent(parent)
+                    .withUserConfiguration(Probe.class)
+                    .run(
+                        child -> {
+                          Probe probe = child.getBean(Probe.class);
+                          assertThat(probe.scheduler.getObject())
+                              .isSameAs(parent.getBean("taskScheduler"));
+                          assertThat(probe.all).containsOnlyKeys("main");
+                        }));
+  }
+
   record Client(TaskExecutor executor) {}
 
   /** That is how {@code @MockitoBean} finds the bean to replace. */
