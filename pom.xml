@@ -66,6 +66,9 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
+            <!-- H2 asserts that its free list matches its chunks, while another of its threads is
+                 freeing some. That is harmless, but a failed assertion closes the database. -->
+            <argLine>-da:org.h2...</argLine>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <!-- Turns a hang into a failure. No test asserts on speed. -->

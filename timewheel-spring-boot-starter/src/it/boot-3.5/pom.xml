@@ -180,6 +180,9 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <!-- H2 asserts that its free list matches its chunks, while another of its threads is
+               freeing some. That is harmless, but a failed assertion closes the database. -->
+          <argLine>-da:org.h2...</argLine>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <systemPropertyVariables>
             <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>
