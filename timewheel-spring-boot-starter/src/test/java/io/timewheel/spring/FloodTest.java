@@ -57,13 +57,7 @@ class FloodTest extends InSmallHeap {
   @ParameterizedTest
   @ValueSource(strings = {"G1", "Serial"})
   void aFloodOfLargeTasksIsRefusedInTime(String collector) throws Exception {
-    assertThat(
-            run(
-                "-Xmx64m -XX:+ExitOnOutOfMemoryError -XX:+Use" + collector + "GC",
-                Flood.class,
-                "wheel",
-                "large"))
-        .contains("heap is nearly full", "all fired");
+    assertRefusedInTime("64m", collector, Flood.class, "wheel", "large");
   }
 
   /** G1 fits 15 arrays of 64 KB in a region, and two of 350 KB, and no figure shows the rest. */
@@ -77,13 +71,7 @@ class FloodTest extends InSmallHeap {
   })
   void aFloodOfVeryLargeTasksIsRefusedInTime(String heap, String collector, String kind)
       throws Exception {
-    assertThat(
-            run(
-                "-Xmx" + heap + " -XX:+ExitOnOutOfMemoryError -XX:+Use" + collector + "GC",
-                Flood.class,
-                "wheel",
-                kind))
-        .contains("heap is nearly full", "all fired");
+    assertRefusedInTime(heap, collector, Flood.class, "wheel", kind);
   }
 
   @ParameterizedTest
@@ -103,23 +91,13 @@ class FloodTest extends InSmallHeap {
     assumeFalse(
         collector.equals("Shenandoah") && System.getProperty("java.vendor").startsWith("Oracle"),
         "Oracle's builds leave Shenandoah out");
-    assertThat(
-            run(
-                "-Xmx" + heap + " -XX:+ExitOnOutOfMemoryError -XX:+Use" + collector + "GC",
-                FloodBesideOtherThings.class,
-                otherPercent,
-                kilobytes))
-        .contains("heap is nearly full", "all fired");
+    assertRefusedInTime(heap, collector, FloodBesideOtherThings.class, otherPercent, kilobytes);
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"G1", "Serial"})
   void soIsOneAmongTimeoutsThatComeAndGo(String collector) throws Exception {
-    assertThat(
-            run(
-                "-Xmx128m -XX:+ExitOnOutOfMemoryError -XX:+Use" + collector + "GC",
-                FloodAmongTimeouts.class))
-        .contains("heap is nearly full", "all fired");
+    assertRefusedInTime("128m", collector, FloodAmongTimeouts.class);
   }
 
   @ParameterizedTest
@@ -146,6 +124,12 @@ class FloodTest extends InSmallHeap {
   void norDoesACacheThatBringsAJobWithEachEntry(String scheduler) throws Exception {
     assertThat(run("-Xmx128m -XX:+UseG1GC", JobForEachEntry.class, scheduler))
         .contains("accepted all");
+  }
+
+  private void assertRefusedInTime(
+      String heap, String collector, Class<?> main, String... arguments) throws Exception {
+    String options = "-Xmx" + heap + " -XX:+ExitOnOutOfMemoryError -XX:+Use" + collector + "GC";
+    assertThat(run(options, main, arguments)).contains("heap is nearly full", "all fired");
   }
 
   /** Schedules on a paused scheduler until it refuses or the heap is full. */

@@ -8,7 +8,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
  * from a cache that brings a small one with each entry. Not thread-safe.
  */
 final class TaskSamples {
-  /** A sample takes about a microsecond. */
+  /** Bounds the cost to an application that schedules at a high rate. */
   private static final int MOST_EACH_SECOND = 8192;
 
   private static final long MEMORY_NANOS = MINUTES.toNanos(10);
