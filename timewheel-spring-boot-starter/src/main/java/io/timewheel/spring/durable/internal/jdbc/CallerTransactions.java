@@ -215,15 +215,7 @@ final class CallerTransactions {
   private <T> T commit(OwnConnection connection, Function<Sql, T> work, Runnable afterCommit) {
     T result;
     try (connection) {
-      result =
-          despiteDeadlocks(
-              () ->
-                  connection.inTransaction(
-                      sql -> {
-                        T done = work.apply(sql);
-                        database.dialect().beforeCommit(sql);
-                        return done;
-                      }));
+      result = despiteDeadlocks(() -> connection.inTransaction(work));
       database.dialect().afterCommit(connection.sql());
     }
     afterCommit.run();

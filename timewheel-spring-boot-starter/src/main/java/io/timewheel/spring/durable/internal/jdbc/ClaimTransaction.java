@@ -98,10 +98,7 @@ final class ClaimTransaction implements ClaimStore.Transaction {
           instance,
           keys);
     }
-    if (!claims.isEmpty()) {
-      claimed = true;
-      dialect.beforeCommit(sql);
-    }
+    claimed |= !claims.isEmpty();
     return claims;
   }
 

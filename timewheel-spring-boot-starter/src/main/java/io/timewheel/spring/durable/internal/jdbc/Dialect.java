@@ -154,10 +154,7 @@ interface Dialect {
     return false;
   }
 
-  /** Runs just before the commit of something that must survive a crash. */
-  default void beforeCommit(Sql sql) {}
-
-  /** Runs just after that commit. */
+  /** Runs just after the commit of something that must survive a crash. */
   default void afterCommit(Sql sql) {}
 
   /** Throws, with advice, if the database or its user lacks something other than the tables. */

@@ -1,31 +1,22 @@
 package io.timewheel.spring.durable.internal.jdbc;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import io.timewheel.spring.durable.DurableTimers;
 import io.timewheel.spring.durable.internal.Arming;
-import java.util.concurrent.atomic.AtomicLong;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.dao.DataAccessException;
 import org.springframework.dao.DuplicateKeyException;
 import org.springframework.dao.QueryTimeoutException;
 
-/**
- * H2. It acknowledges a commit up to half a second before it writes it, so ours are followed by a
- * checkpoint. Its setting for writing at once would also switch off its compaction.
- */
+/** H2, in a file or in memory. */
 final class H2Dialect implements Dialect {
 
-  /** Well within the half second that H2's background writer leaves after any write. */
-  private static final long RECENT_NANOS = MILLISECONDS.toNanos(200);
-
-  private final boolean inFile;
-  private final AtomicLong checkpoints = new AtomicLong();
-  private volatile long checkpointAtNanos = System.nanoTime() - RECENT_NANOS;
+  /** Null in memory. */
+  final @Nullable H2File file;
 
   H2Dialect(String url) {
-    this.inFile = !url.contains(":mem:") && !url.contains("/mem:");
+    this.file = url.contains(":mem:") || url.contains("/mem:") ? null : new H2File();
   }
 
   @Override
@@ -77,29 +68,22 @@ final class H2Dialect implements Dialect {
 
   @Override
   public boolean writesLate() {
-    return inFile;
-  }
-
-  /**
-   * Keeps the background writer away from the coming commit. If it took it, the checkpoint
-   * afterwards would find nothing to do, and return while the write was still under way.
-   */
-  @Override
-  public void beforeCommit(Sql sql) {
-    if (System.nanoTime() - checkpointAtNanos >= RECENT_NANOS) {
-      checkpoint(sql);
-    }
+    return file != null;
   }
 
   @Override
   public void afterCommit(Sql sql) {
-    checkpoint(sql);
+    if (file != null) {
+      file.awaitWrite(sql);
+    }
   }
 
   @Override
   public void checkUsable(Sql sql) {
     try {
-      checkpoint(sql);
+      if (file != null) {
+        file.open(sql);
+      }
     } catch (DataAccessException refused) {
       throw new IllegalStateException(
           "Durable timers need an H2 user with admin rights, to run CHECKPOINT: H2 acknowledges a commit before it writes it",
@@ -129,11 +113,6 @@ final class H2Dialect implements Dialect {
     }
   }
 
-  /** How many checkpoints this instance has made. Each adds a chunk to the file. */
-  long checkpoints() {
-    return checkpoints.get();
-  }
-
   /** Each try waits for as long as the connection's lock timeout allows. */
   private static void awaitTurn(Sql sql) {
     while (true) {
@@ -144,14 +123,6 @@ final class H2Dialect implements Dialect {
         LogFactory.getLog(DurableTimers.class)
             .info("Waiting for another instance to upgrade the durable timers");
       }
-    }
-  }
-
-  private void checkpoint(Sql sql) {
-    if (inFile) {
-      checkpointAtNanos = System.nanoTime();
-      checkpoints.incrementAndGet();
-      sql.execute("checkpoint");
     }
   }
 }

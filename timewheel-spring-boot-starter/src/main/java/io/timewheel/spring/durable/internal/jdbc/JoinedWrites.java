@@ -3,7 +3,6 @@ package io.timewheel.spring.durable.internal.jdbc;
 import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 import org.springframework.core.PriorityOrdered;
@@ -52,14 +51,9 @@ final class JoinedWrites implements TransactionSynchronization, PriorityOrdered 
   }
 
   @Override
-  public void beforeCommit(boolean readOnly) {
-    ifWritesLate(Dialect::beforeCommit, /* onBoundConnection= */ true);
-  }
-
-  @Override
   public void afterCommit() {
     over = true;
-    ifWritesLate(Dialect::afterCommit, /* onBoundConnection= */ connectionOutlivesCommit);
+    awaitLateWrite();
     afterCommit.forEach(Runnable::run);
   }
 
@@ -69,15 +63,15 @@ final class JoinedWrites implements TransactionSynchronization, PriorityOrdered 
     afterCommit.clear();
   }
 
-  private void ifWritesLate(BiConsumer<Dialect, Sql> step, boolean onBoundConnection) {
+  private void awaitLateWrite() {
     Database written = database;
     if (written != null && written.dialect().writesLate()) {
       ConnectionCallback<Boolean> work =
           connection -> {
-            step.accept(written.dialect(), new Sql(connection, written.dialect(), statement -> {}));
+            written.dialect().afterCommit(new Sql(connection, written.dialect(), statement -> {}));
             return true;
           };
-      if (onBoundConnection) {
+      if (connectionOutlivesCommit) {
         new JdbcTemplate(written.dataSource()).execute(work);
       } else {
         Sql.translating(
