@@ -13,17 +13,20 @@ import java.time.ZoneOffset;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
+import java.util.stream.LongStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -67,7 +70,9 @@ class FloodTest extends InSmallHeap {
     "128m, G1, growing",
     "64m, G1, after small 350",
     "128m, Serial, after small 350",
-    "64m, G1, buffers"
+    "64m, G1, buffers",
+    "64m, G1, lists",
+    "64m, G1, documents"
   })
   void aFloodOfVeryLargeTasksIsRefusedInTime(String heap, String collector, String kind)
       throws Exception {
@@ -120,9 +125,16 @@ class FloodTest extends InSmallHeap {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"wheel", "spring"})
-  void norDoesACacheThatBringsAJobWithEachEntry(String scheduler) throws Exception {
-    assertThat(run("-Xmx128m -XX:+UseG1GC", JobForEachEntry.class, scheduler))
+  @CsvSource({
+    "wheel, nothing",
+    "wheel, future",
+    "wheel, list",
+    "wheel, closed",
+    "wheel, service",
+    "spring, future"
+  })
+  void norDoesACacheThatBringsAJobWithEachEntry(String scheduler, String held) throws Exception {
+    assertThat(run("-Xmx256m -XX:+UseG1GC", JobForEachEntry.class, scheduler, held))
         .contains("accepted all");
   }
 
@@ -178,6 +190,11 @@ class FloodTest extends InSmallHeap {
         case "after small 64" -> i -> later.accept(i < 20_000 ? null : new byte[64 << 10]);
         case "after small 350" -> i -> later.accept(i < 20_000 ? null : new byte[350 << 10]);
         case "buffers" -> i -> later.accept(ByteBuffer.allocate(100 << 10));
+        case "lists" ->
+            i ->
+                later.accept(
+                    LongStream.range(0, 5000).mapToObj(n -> new Line(i, "p" + n)).toList());
+        case "documents" -> i -> later.accept(document(4));
         case "growing" ->
             i -> later.accept(i < 20_000 ? null : new byte[i < 20_200 ? 64 << 10 : 350 << 10]);
         case "cron" -> i -> scheduler.schedule(new FirstRun(), new CronTrigger("* * * * * *"));
@@ -207,6 +224,17 @@ class FloodTest extends InSmallHeap {
           yield i -> later.accept(new UUID(i, 0));
         }
       };
+    }
+
+    private record Line(long order, String product) {}
+
+    /** As parsed JSON is: maps in maps, with no one part that is large. */
+    private static Object document(int depth) {
+      Map<String, Object> members = new LinkedHashMap<>();
+      for (int i = 0; i < 7; i++) {
+        members.put("member" + i, depth == 1 ? "value" + i : document(depth - 1));
+      }
+      return members;
     }
 
     private static void count(Object unused) {
@@ -279,13 +307,28 @@ class FloodTest extends InSmallHeap {
     public static void main(String[] args) {
       ThreadPoolTaskScheduler scheduler = scheduler(args[0]);
       Map<Integer, List<byte[]>> cache = new HashMap<>();
-      for (int percent = 10; percent <= 95; percent++) {
+      List<List<byte[]>> services = List.of(fillTo(0.1), fillTo(0.2), fillTo(0.3), fillTo(0.4));
+      for (int percent = 41; percent <= 96; percent++) {
         Integer tenant = percent;
         cache.put(tenant, fillTo(percent / 100.0));
-        scheduler.schedule(() -> cache.remove(tenant), new CronTrigger("0 0 3 29 2 *"));
-        scheduler.schedule(() -> cache.remove(tenant), Instant.now().plusSeconds(3600));
+        for (int job = 0; job < 3; job++) {
+          Object held = held(args[1], services.get(percent % 4));
+          Runnable evict = () -> cache.remove(tenant, held);
+          scheduler.schedule(evict, new CronTrigger("0 0 3 29 2 *"));
+          scheduler.schedule(evict, Instant.now().plusSeconds(3600));
+        }
       }
-      System.out.println("accepted all");
+      System.out.println("accepted all beside " + services.size());
+    }
+
+    private static Object held(String kind, Object service) {
+      return switch (kind) {
+        case "future" -> new CompletableFuture<>();
+        case "list" -> new ArrayList<>(List.of("a", "b"));
+        case "closed" -> new CountDownLatch(1);
+        case "service" -> service;
+        default -> null;
+      };
     }
   }
 

@@ -2,7 +2,8 @@ package io.timewheel.internal.engine;
 
 /**
  * Tells a heap that timers have filled from one that a cache has. For many timers the {@link
- * HeapGrowth} can be enough. Where it leaves doubt, {@link TaskSamples} decide. Not thread-safe.
+ * HeapGrowth} can be enough. Where it leaves doubt, they are blamed only if the {@link TaskSamples}
+ * show them to be large. Not thread-safe.
  */
 final class HeapBlame {
   private final Heap heap;
@@ -16,14 +17,16 @@ final class HeapBlame {
 
   void observe(long pending, long usedBytes) {
     growth.observe(pending, usedBytes, heap.maxBytes(), heap.nanoTime());
+    samples.observe(usedBytes);
   }
 
   boolean isDueToTimers(long pending, long liveBytes) {
     long max = heap.maxBytes();
     long taskBytes = samples.largeTaskBytes();
-    return ((pending >= HeapGrowth.FEW || samples.mayBeLarge())
-            && growth.keptStep(pending, liveBytes, max))
-        || (taskBytes > 0 && growth.roseByEnoughOf(taskBytes, pending, liveBytes, max));
+    return growth.keptStep(pending, liveBytes, max)
+        || (taskBytes > 0
+            && samples.largeOnesCameUpTo(liveBytes)
+            && growth.roseByEnoughOf(taskBytes, pending, liveBytes, max));
   }
 
   /** The size of the large tasks that have been seen, or zero. */
@@ -36,12 +39,10 @@ final class HeapBlame {
     long max = heap.maxBytes();
     boolean rising = usedBytes >= max / 2 && growth.roseAtAll(pending, usedBytes, max);
     samples.age(rising);
-    return rising
-        && !(pending >= HeapGrowth.FEW && growth.keptStep(pending, usedBytes, max))
-        && samples.allowAnother();
+    return rising && !growth.keptStep(pending, usedBytes, max) && samples.allowAnother();
   }
 
-  void addSample(TaskScale.Weight weight) {
-    samples.add(weight);
+  void addSample(long bytes) {
+    samples.add(bytes);
   }
 }

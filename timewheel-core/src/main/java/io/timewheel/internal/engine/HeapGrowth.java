@@ -52,9 +52,9 @@ final class HeapGrowth {
     }
   }
 
-  /** Whether the number has risen with the heap by more than chance, whatever the tasks hold. */
+  /** Whether there are many, and their number has risen with the heap by more than chance. */
   boolean keptStep(long pending, long liveBytes, long maxBytes) {
-    if (pending < MIN_RISE) {
+    if (pending < FEW) {
       return false;
     }
     int top = HeapProfile.levelOf(liveBytes, maxBytes);
@@ -62,18 +62,16 @@ final class HeapGrowth {
       return true;
     }
     // A small share of the heap is blamed only on many timers, of which a good share are new.
-    for (int span = 2; span <= LEVELS / 8 && pending >= FEW; span *= 2) {
+    for (int span = 2; span <= LEVELS / 8; span *= 2) {
       if (records.roseSteadily(pending, pending / 16, top, span, 2)) {
         return true;
       }
     }
-    for (int span = pending < FEW ? LEVELS / 8 : LEVELS / 4; span <= LEVELS / 2; span += PARTS) {
-      // 64 for an eighth of the heap, 32 for a quarter and 16 for half.
+    for (int span = LEVELS / 4; span <= LEVELS / 2; span += PARTS) {
+      // 32 for a quarter of the heap, and 16 for half.
       long least = MIN_RISE * (LEVELS / 2) / span;
       if (records.roseSteadily(pending, Math.max(least, records.swing() / 2), top, span, PARTS)
-          || (span >= LEVELS / 4
-              && climb.roseSteadily(
-                  pending, Math.max(least, climb.swing() / 2), top, span, PARTS))) {
+          || climb.roseSteadily(pending, Math.max(least, climb.swing() / 2), top, span, PARTS)) {
         return true;
       }
     }

@@ -56,29 +56,26 @@ public final class PendingLimit {
     return maxPending != BY_HEAP || heap.hasRoomFor(bytes, pending());
   }
 
-  /** Tasks far larger than those before could fill the heap before the credit was used up. */
-  long lapseOfCreditDrawnAt(long nowNanos) {
-    return maxPending == BY_HEAP ? EngineClock.after(nowNanos, CREDIT_NANOS) : NEVER;
-  }
+  /**
+   * @param entries zero only if the limit has been reached
+   * @param lapsesNanos since tasks far larger than those before could fill the heap with the rest
+   * @param refundable whether an entry that is cancelled leaves its credit to the next
+   * @param wantsSample whether the next entry should be given to {@link PendingLimit#weigh}
+   */
+  record Credit(int entries, long lapsesNanos, boolean refundable, boolean wantsSample) {}
 
-  /** Whether an entry that is cancelled leaves its credit to the next. */
-  synchronized boolean refundsCredit() {
-    return !heap.expectsLargeTasks();
-  }
-
-  /** Zero only if the limit has been reached. */
-  synchronized int grant() {
+  synchronized Credit grant(long nowNanos) {
     long pending = pending();
+    boolean byHeap = maxPending == BY_HEAP;
     long share =
-        maxPending == BY_HEAP
+        byHeap
             ? heap.credit(pending, added())
             : Math.min(maxPending - pending, maxPending / 100 / stripes.length + 1);
-    return (int) Math.max(0, Math.min(MAX_CREDIT, share));
-  }
-
-  /** Whether the entry that the last credit was for should be given to {@link #weigh}. */
-  synchronized boolean wantsSample() {
-    return heap.wantsSample();
+    return new Credit(
+        (int) Math.max(0, Math.min(MAX_CREDIT, share)),
+        byHeap ? EngineClock.after(nowNanos, CREDIT_NANOS) : NEVER,
+        !heap.expectsLargeTasks(),
+        heap.wantsSample());
   }
 
   /** Called with no lock held. Does nothing while another thread is at it. */
@@ -88,9 +85,9 @@ public final class PendingLimit {
       return;
     }
     try {
-      TaskScale.Weight weight = free.weigh(task, value);
+      long bytes = free.weigh(task, value);
       synchronized (this) {
-        heap.addSample(weight);
+        heap.addSample(bytes);
       }
     } finally {
       scale.set(free);

@@ -113,24 +113,24 @@ public final class Stripe extends StripeLock {
    */
   boolean drawCredit(long nowNanos, @Nullable Object task, @Nullable Object value) {
     PendingLimit limit = shared.limit;
-    int granted;
-    boolean weigh;
+    PendingLimit.Credit granted;
     synchronized (limit) {
-      granted = limit.grant();
-      weigh = limit.wantsSample();
-      long lapsesNanos = limit.lapseOfCreditDrawnAt(nowNanos);
-      int most = limit.refundsCredit() ? granted : 0;
+      granted = limit.grant(nowNanos);
+      // Read first: a call under the lock could overflow the stack and leave it held.
+      int entries = granted.entries();
+      long lapsesNanos = granted.lapsesNanos();
+      int most = granted.refundable() ? entries : 0;
       lock();
       creditLapsesNanos = lapsesNanos;
-      credit = granted;
+      credit = entries;
       mostCredit = most;
-      creditAtNextCheck = granted;
+      creditAtNextCheck = entries;
       held = FREE;
     }
-    if (weigh) {
+    if (granted.wantsSample()) {
       limit.weigh(task, value);
     }
-    return granted > 0;
+    return granted.entries() > 0;
   }
 
   void cancelLocked(Entry entry) {

@@ -13,10 +13,8 @@ final class TaskSamples {
 
   private static final long MEMORY_NANOS = MINUTES.toNanos(10);
 
-  /** A service looks large or closed too, in the first task that holds it. So it takes several. */
+  /** A service looks large too, in the first task that holds it. So it takes several. */
   private static final int LEAST_LARGE = 4;
-
-  private static final int LEAST_DOUBTFUL = 16;
 
   private final Heap heap;
 
@@ -31,8 +29,8 @@ final class TaskSamples {
   /** The smaller of the last two, so that one service does not stand for all. */
   private long largeBytesEach;
 
-  /** A bit for each of the last 64 samples, set if it was large or could not be weighed whole. */
-  private long doubtful;
+  /** The least that the heap has held since the last large task. */
+  private long leastUsedSinceLarge;
 
   TaskSamples(Heap heap) {
     this.heap = heap;
@@ -51,16 +49,21 @@ final class TaskSamples {
     return true;
   }
 
-  void add(TaskScale.Weight weight) {
+  void add(long bytes) {
     // Few timers of this size take an eighth of the heap.
-    boolean isLarge = weight.bytes() >= heap.maxBytes() / 8 / HeapGrowth.FEW;
-    if (isLarge) {
+    if (bytes >= heap.maxBytes() / 8 / HeapGrowth.FEW) {
+      // A weight is an estimate, and no task is larger than the heap.
+      long believed = Math.min(bytes, heap.maxBytes());
       large++;
-      largeBytesInAll += weight.bytes();
-      largeBytesEach = Math.min(lastLargeBytes, weight.bytes());
-      lastLargeBytes = weight.bytes();
+      largeBytesInAll += believed;
+      largeBytesEach = Math.min(lastLargeBytes, believed);
+      lastLargeBytes = believed;
+      leastUsedSinceLarge = heap.maxBytes();
     }
-    doubtful = (doubtful << 1) | (isLarge || !weight.whole() ? 1 : 0);
+  }
+
+  void observe(long usedBytes) {
+    leastUsedSinceLarge = Math.min(leastUsedSinceLarge, usedBytes);
   }
 
   /** Forgets the samples once they have not been needed for a while. */
@@ -71,12 +74,12 @@ final class TaskSamples {
     } else if (nowNanos - lastNeededNanos > MEMORY_NANOS) {
       large = 0;
       largeBytesInAll = 0;
-      doubtful = 0;
     }
   }
 
-  boolean mayBeLarge() {
-    return Long.bitCount(doubtful) >= LEAST_DOUBTFUL;
+  /** Whether they have kept coming as the heap grew to this. Services are all seen early on. */
+  boolean largeOnesCameUpTo(long liveBytes) {
+    return liveBytes - leastUsedSinceLarge <= heap.maxBytes() / 8;
   }
 
   /** The size of the latest large tasks, or zero until they have brought a 32nd of a heap. */

@@ -1,33 +1,28 @@
 package io.timewheel.internal.engine;
 
-import java.lang.ref.Reference;
 import java.lang.reflect.Array;
-import java.lang.reflect.Field;
-import java.lang.reflect.Member;
-import java.lang.reflect.Modifier;
 import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Roughly weighs the arrays and strings that a task holds for itself. What an earlier task held
- * too, such as a service, is left out. It only reads fields, and keeps no reference to a task.
- * Reading a field can load a class, so no lock may be held meanwhile. Not thread-safe.
+ * Roughly weighs what a task holds for itself. What an earlier task held too, such as a service, is
+ * left out, and so is what cannot be {@linkplain Contents read}. The first elements of a container
+ * stand for the rest. It keeps no reference to a task. Reading a field can load a class, so no lock
+ * may be held meanwhile. Not thread-safe.
  */
 final class TaskScale {
   private static final int MAX_OBJECTS = 256;
   private static final int TABLE_SIZE = 2048;
 
-  /** Empty for a field that is closed. Holds only the JDK's types, so it pins no class loader. */
-  private static final ClassValue<List<Optional<Field>>> FIELDS =
-      new ClassValue<>() {
-        @Override
-        protected List<Optional<Field>> computeValue(Class<?> type) {
-          return referenceFieldsOf(type);
-        }
-      };
+  /** A container this small may hold parts of all kinds, so it is read whole if there is room. */
+  private static final int MOST_ELEMENTS = 32;
+
+  private static final int OBJECT_BYTES = 16;
+  private static final int REFERENCE_BYTES = 4;
 
   /** Identity hashes of objects that were met. Each may push an older one out. */
   private int[] met = {};
@@ -35,101 +30,94 @@ final class TaskScale {
   /** Of those that were met again, where the stream of new objects cannot push them out. */
   private int[] shared = {};
 
-  /**
-   * @param whole false if there may be more, behind fields that are closed or too many
-   */
-  record Weight(long bytes, boolean whole) {}
-
-  Weight weigh(@Nullable Object task, @Nullable Object value) {
+  long weigh(@Nullable Object task, @Nullable Object value) {
     if (shared.length == 0) { // Most applications never get here.
       met = new int[TABLE_SIZE];
       shared = new int[TABLE_SIZE];
     }
-    List<Object> found = new ArrayList<>();
-    boolean whole = add(task, found) && add(value, found);
-    long bytes = 0;
-    for (int i = 0; i < found.size(); i++) {
-      Object object = found.get(i);
-      if (object instanceof String text) {
-        bytes += text.length();
-      } else if (object instanceof Object[] elements) {
-        bytes += 4L * elements.length;
-        whole &= addElements(elements, found);
-      } else if (object.getClass().isArray()) {
-        bytes += (object instanceof byte[] ? 1L : 4L) * Array.getLength(object);
-      } else if (object instanceof Optional<?> optional) {
-        whole &= add(optional.orElse(null), found);
-      } else if (object.getClass() == AtomicReference.class) {
-        whole &= add(((AtomicReference<?>) object).get(), found);
-      } else {
-        whole &= addFields(object, found);
+    Walk walk = new Walk();
+    walk.add(task, 1);
+    walk.add(value, 1);
+    return walk.bytes();
+  }
+
+  /** Breadth first, so that a part which elements share is known as such before it is weighed. */
+  private final class Walk {
+    private final List<Object> found = new ArrayList<>();
+
+    /** How many objects each stands for. */
+    private final IdentityHashMap<Object, Double> copies = new IdentityHashMap<>();
+
+    void add(@Nullable Object object, double standsFor) {
+      if (object != null
+          && copies.replace(object, 1.0) == null
+          && found.size() < MAX_OBJECTS
+          && !wasMet(object)) {
+        found.add(object);
+        copies.put(object, standsFor);
       }
     }
-    return new Weight(bytes, whole);
-  }
 
-  private boolean addElements(Object[] elements, List<Object> found) {
-    boolean whole = elements.length <= MAX_OBJECTS;
-    for (int i = 0; i < Math.min(elements.length, MAX_OBJECTS); i++) {
-      whole &= add(elements[i], found);
+    long bytes() {
+      double bytes = 0;
+      for (int i = 0; i < found.size(); i++) {
+        Object object = found.get(i);
+        double standsFor = copies.getOrDefault(object, 1.0);
+        // Each that waits has a share of what may yet be read, and leaves most for deeper levels.
+        int share = (MAX_OBJECTS - found.size()) / (found.size() - i) / 4;
+        long referenceBytes =
+            addContents(object, standsFor, Math.max(1, Math.min(MOST_ELEMENTS, share)));
+        bytes += standsFor * (OBJECT_BYTES + dataBytes(object) + referenceBytes);
+      }
+      return (long) bytes;
     }
-    return whole;
-  }
 
-  private boolean addFields(Object object, List<Object> found) {
-    boolean whole = true;
-    for (Optional<Field> field : FIELDS.get(object.getClass())) {
+    /** Returns the bytes that it takes to refer to them. */
+    private long addContents(Object object, double standsFor, int most) {
       try {
-        whole &= field.isPresent() && add(field.get().get(object), found);
-      } catch (IllegalAccessException | LinkageError | RuntimeException unreadable) {
-        whole = false;
+        Contents contents = Contents.of(object, most);
+        double each = Math.max(1, (double) contents.count() / Math.max(1, contents.some().size()));
+        contents.some().forEach(part -> add(part, standsFor * each));
+        // A map's entry is an object that refers to a key and a value.
+        return contents.count() * (object instanceof Map ? OBJECT_BYTES : REFERENCE_BYTES);
+      } catch (IllegalAccessException | RuntimeException changedMeanwhile) {
+        return 0;
       }
     }
-    return whole;
   }
 
-  private static List<Optional<Field>> referenceFieldsOf(Class<?> owner) {
-    List<Optional<Field>> fields = new ArrayList<>();
-    try {
-      for (Class<?> type = owner; type != null; type = type.getSuperclass()) {
-        for (Field field : type.getDeclaredFields()) {
-          if (!Modifier.isStatic(field.getModifiers()) && !field.getType().isPrimitive()) {
-            fields.add(field.trySetAccessible() ? Optional.of(field) : Optional.empty());
-          }
-        }
-      }
-    } catch (LinkageError | RuntimeException typeCannotBeLoaded) {
-      fields.add(Optional.empty());
+  private static long dataBytes(Object object) {
+    if (object instanceof String text) {
+      return OBJECT_BYTES + (long) text.length();
+    } else if (object instanceof StringBuilder text) {
+      return text.capacity();
+    } else if (object.getClass() == BitSet.class) {
+      return ((BitSet) object).size() / Byte.SIZE;
+    } else if (object.getClass().isArray() && !(object instanceof Object[])) {
+      return bytesOfEach(object) * Array.getLength(object);
     }
-    return fields;
+    return 0;
   }
 
-  /** Returns false if the object would have counted, but there are too many. */
-  private boolean add(@Nullable Object object, List<Object> found) {
-    if (object == null || holdsNothingOfItsOwn(object) || wasMet(object)) {
-      return true;
+  private static long bytesOfEach(Object array) {
+    if (array instanceof long[] || array instanceof double[]) {
+      return Long.BYTES;
+    } else if (array instanceof int[] || array instanceof float[]) {
+      return Integer.BYTES;
     }
-    return found.size() < MAX_OBJECTS && found.add(object);
+    return array instanceof char[] || array instanceof short[] ? Short.BYTES : 1;
   }
 
   private boolean wasMet(Object object) {
     int hash = System.identityHashCode(object);
     int slot = hash & (TABLE_SIZE - 1);
-    if (shared[slot] == hash || met[slot] == hash) {
-      shared[slot] = hash;
+    if (shared[slot] == hash) {
       return true;
     }
-    met[slot] = hash;
-    return false;
-  }
-
-  /** Common in tasks, and with fields that are closed. */
-  private static boolean holdsNothingOfItsOwn(Object object) {
-    return object instanceof Number
-        || object instanceof Enum
-        || object instanceof Class
-        || object instanceof Member
-        || object instanceof Reference
-        || object.getClass().getName().startsWith("java.time.");
+    boolean again = met[slot] == hash;
+    // They swap places, so that two shared objects with one slot are both remembered.
+    met[slot] = again ? shared[slot] : hash;
+    shared[slot] = again ? hash : shared[slot];
+    return again;
   }
 }

@@ -4,7 +4,6 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.timewheel.internal.engine.TaskScale.Weight;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,6 +22,8 @@ class HeapGuardTest {
 
   /** So many of the next tasks each hold a service that has not been seen yet. */
   private long newServices;
+
+  private long serviceBytes;
 
   /** Credit lapses with time: once tasks have taken this much, or during a collection. */
   private long lapseBytes = MAX;
@@ -129,10 +130,7 @@ class HeapGuardTest {
   private long credit(long bytesEach) {
     long credit = guard.credit(pending, added);
     if (guard.wantsSample()) {
-      guard.addSample(
-          newServices-- > 0
-              ? new Weight(MAX / 200, false)
-              : new Weight(tasksShowTheirSize ? bytesEach : 0, tasksShowTheirSize));
+      guard.addSample(newServices-- > 0 ? serviceBytes : tasksShowTheirSize ? bytesEach : 0);
     }
     return credit;
   }
@@ -194,13 +192,16 @@ class HeapGuardTest {
   @ParameterizedTest
   @CsvSource({"0, 150000", "0, 1000000", "0, 3000000", "50, 100000", "50, 1000000", "75, 300000"})
   void aFloodOfTasksSoLargeThatHundredsFillTheHeapIsRefusedInTime(long otherPercent, long each) {
+    tasksShowTheirSize = true;
     heap.allocate(MAX / 100 * otherPercent, 0);
     assertThat(addUpTo(Long.MAX_VALUE, each)).isFalse();
-    assertThat(heap.live).isBetween(MAX / 100 * 92, MAX / 100 * 98);
+    long keptForCallers = Math.min(MAX / 8, 16 * each);
+    assertThat(heap.live + keptForCallers).isBetween(MAX / 100 * 92, MAX / 100 * 98);
   }
 
   @Test
   void andGarbageOnTopOfItLetsNoMoreIn() {
+    tasksShowTheirSize = true;
     heap.allocate(MAX / 100 * 77, 0);
     assertThat(addUpTo(Long.MAX_VALUE, 100_000)).isFalse();
     heap.garbage = MAX - heap.live;
@@ -210,6 +211,7 @@ class HeapGuardTest {
   @ParameterizedTest
   @ValueSource(longs = {500, 5000})
   void soIsOneBelowAnEarlierPeakInAHeapThatIsHalfFull(long peak) {
+    tasksShowTheirSize = true;
     lapseBytes = MAX / 10;
     heap.allocate(MAX / 2, 0);
     assertThat(addUpTo(peak, 100)).isTrue();
@@ -227,10 +229,10 @@ class HeapGuardTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"40, 0", "200, 0", "990, 0", "40, 6", "300, 6"})
-  void norAreSmallTasksThatComeInStepWithIt(int jobs, int services) {
+  @CsvSource({"40, 0, 0", "200, 0, 0", "990, 0, 0", "40, 6, 600", "300, 6, 600", "300, 6, 8000"})
+  void norAreSmallTasksThatComeInStepWithIt(int jobs, int services, long kilobytesEach) {
     newServices = services;
-    tasksShowTheirSize = true;
+    serviceBytes = kilobytesEach << 10;
     for (int job = 1; job <= jobs; job++) {
       heap.allocate(MAX / 100 * 98 / jobs, 0);
       assertThat(addUpTo(job, 100)).isTrue();
@@ -274,6 +276,7 @@ class HeapGuardTest {
 
   @Test
   void aNumberThatSwingsInAFullHeapDoesNotKeepTheCollectorBusy() {
+    tasksShowTheirSize = true;
     assertThat(addUpTo(Long.MAX_VALUE, 2_000_000)).isFalse();
     long most = pending;
     int collections = heap.fullCollections;

@@ -2,20 +2,44 @@ package io.timewheel.internal.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.timewheel.internal.engine.TaskScale.Weight;
+import java.lang.ref.SoftReference;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.ByteBuffer;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class TaskScaleTest {
+  private static final long SMALL = 500;
+
   private final TaskScale scale = new TaskScale();
 
   private record Pair(Object first, Object second) {}
@@ -24,32 +48,140 @@ class TaskScaleTest {
     return () -> System.out.println(new Pair(first, second));
   }
 
-  @Test
-  void weighsWhatALambdaHasCapturedAndAKeysValue() {
-    assertThat(scale.weigh(holding(new byte[5000], new Pair("x".repeat(300), null)), new byte[20]))
-        .isEqualTo(new Weight(5320, true));
+  private long weigh(Object held) {
+    return scale.weigh(holding(held, null), null);
   }
 
   @Test
-  void idsAndTimesWeighNothing() {
+  void weighsWhatALambdaHasCapturedAndAKeysValue() {
+    var task = holding(new byte[5000], new Pair("x".repeat(3000), null));
+    assertThat(scale.weigh(task, new long[250])).isBetween(10_000L, 10_000 + SMALL);
+  }
+
+  @Test
+  void idsTimesAndFuturesAreSmall() {
     var times = new Pair(ZonedDateTime.now(ZoneOffset.UTC), TimeUnit.DAYS);
-    assertThat(scale.weigh(holding(UUID.randomUUID(), times), 123_456L))
-        .isEqualTo(new Weight(0, true));
+    var failed = CompletableFuture.failedFuture(new IllegalStateException());
+    assertThat(weigh(List.of(UUID.randomUUID(), times, new CompletableFuture<>(), failed)))
+        .isLessThan(SMALL);
   }
 
   @Test
   void aServiceCountsOnlyForTheFirstTask() {
     var service = new Pair(new byte[100_000], new ArrayList<>());
-    assertThat(scale.weigh(holding(service, null), null)).isEqualTo(new Weight(100_000, false));
+    assertThat(weigh(service)).isGreaterThan(100_000);
     for (int i = 0; i < 20_000; i++) {
-      assertThat(scale.weigh(holding(service, new byte[10]), null).bytes()).isLessThanOrEqualTo(10);
+      assertThat(scale.weigh(holding(service, new byte[10]), null)).isLessThan(SMALL);
     }
   }
 
   @Test
-  void looksIntoTheJdksHoldersOfOneValue() {
-    assertThat(scale.weigh(Optional.of(new byte[10]), new AtomicReference<>(new byte[200])))
-        .isEqualTo(new Weight(210, true));
+  void andSoDoTwoWhoseHashesEndAlike() {
+    Map<Integer, Object> byHash = new HashMap<>();
+    Object one;
+    Object other;
+    do {
+      one = new byte[5000];
+      other = byHash.put(System.identityHashCode(one) & 0xffff, one);
+    } while (other == null);
+    for (Object service : List.of(one, one, other, other)) {
+      var unused = scale.weigh(service, null);
+    }
+    assertThat(scale.weigh(one, other)).isZero();
+  }
+
+  /** A hundred arrays of 1,000 bytes. */
+  private static List<byte[]> parts() {
+    return Stream.generate(() -> new byte[1000]).limit(100).toList();
+  }
+
+  private static Map<Integer, byte[]> partsByHash() {
+    return parts().stream().collect(Collectors.toMap(Object::hashCode, part -> part, (a, b) -> a));
+  }
+
+  private static final class Document extends LinkedHashMap<Integer, byte[]> {
+    private static final long serialVersionUID = 1;
+
+    Document() {
+      super(partsByHash());
+    }
+  }
+
+  static Stream<Supplier<Object>> holdersOf100Kilobytes() {
+    return Stream.of(
+        TaskScaleTest::parts,
+        Document::new,
+        () -> parts().toArray(),
+        () -> Arrays.asList(parts().toArray()),
+        () -> new ArrayList<>(parts()),
+        () -> new ArrayDeque<>(parts()),
+        () -> new HashSet<Object>(parts()),
+        () -> Set.copyOf(parts()),
+        () -> new CopyOnWriteArrayList<>(parts()),
+        () -> new ConcurrentLinkedQueue<>(parts()),
+        () -> new HashMap<>(partsByHash()),
+        () -> new TreeMap<>(partsByHash()),
+        () -> new ConcurrentHashMap<>(partsByHash()),
+        () -> Map.copyOf(partsByHash()),
+        () -> Map.of("a", 1, "b", 2, "c", 3, "d", 4, "e", 5, "f", 6, "g", new int[25_000]),
+        () -> Collections.singleton(new char[50_000]),
+        () -> ByteBuffer.allocate(100_000),
+        () -> new StringBuilder("x".repeat(50_000)).append("y".repeat(50_000)).reverse(),
+        () -> new BitSet(800_000),
+        () -> Optional.of(parts()),
+        () -> new AtomicReference<>(parts()),
+        () -> CompletableFuture.completedFuture(parts()));
+  }
+
+  @ParameterizedTest
+  @MethodSource("holdersOf100Kilobytes")
+  void looksIntoTheJdksContainers(Supplier<Object> holder) {
+    assertThat(weigh(holder.get())).isBetween(100_000L, 110_000L);
+  }
+
+  @Test
+  void containersInContainersAreWeighedToTheirDepth() {
+    assertThat(weigh(tree(5))).isBetween(100_000L * 100, 100_000L * 130);
+  }
+
+  private static Object tree(int depth) {
+    return depth == 0 ? new byte[100] : Stream.generate(() -> tree(depth - 1)).limit(10).toList();
+  }
+
+  @Test
+  void whatTheElementsShareCountsOnce() {
+    byte[] common = new byte[100_000];
+    assertThat(weigh(Stream.generate(() -> new Pair(common, null)).limit(1000).toList()))
+        .isBetween(100_000L, 130_000L);
+  }
+
+  @Test
+  void whatTheCollectorMayTakeOrIsOutsideTheHeapIsLeftOut() {
+    assertThat(weigh(new Pair(new SoftReference<>(parts()), ByteBuffer.allocateDirect(100_000))))
+        .isLessThan(SMALL);
+  }
+
+  private static final class Lazy extends ArrayList<Object> {
+    private static final long serialVersionUID = 1;
+
+    @Override
+    public Iterator<Object> iterator() {
+      throw new AssertionError("loaded");
+    }
+  }
+
+  @Test
+  void theApplicationsCodeIsNeverRun() {
+    assertThat(weigh(new Lazy())).isLessThan(SMALL);
+    assertThat(weigh(Collections.unmodifiableList(new Lazy()))).isLessThan(SMALL);
+  }
+
+  @Test
+  void norIsItsLockWaitedFor() {
+    Collection<byte[]> locked = Collections.synchronizedList(parts());
+    synchronized (locked) {
+      assertThat(CompletableFuture.supplyAsync(() -> weigh(locked)).join()).isLessThan(SMALL);
+    }
   }
 
   /** Loaded apart, by a loader that cannot give the type of its field. */
@@ -58,7 +190,7 @@ class TaskScaleTest {
   }
 
   @Test
-  void aClassLoaderThatFailsOnlyMakesATaskClosed() throws Exception {
+  void aClassLoaderThatFailsOnlyHidesWhatATaskHolds() throws Exception {
     URL[] path = {Holder.class.getProtectionDomain().getCodeSource().getLocation()};
     try (var loader =
         new URLClassLoader(path, null) {
@@ -71,28 +203,23 @@ class TaskScaleTest {
           }
         }) {
       Object task = loader.loadClass(Holder.class.getName()).getConstructor().newInstance();
-      assertThat(scale.weigh(task, null)).isEqualTo(new Weight(0, false));
+      assertThat(scale.weigh(task, new byte[5000])).isBetween(5000L, 5000 + SMALL);
     }
-  }
-
-  @Test
-  void aClassOfTheJdkMayHideMore() {
-    assertThat(scale.weigh(holding(List.of(new byte[5000]), null), null).whole()).isFalse();
   }
 
   @Test
   void aLongChainIsNotFollowedToItsEnd() {
-    Object chain = new byte[5000];
+    Object chain = new byte[1_000_000];
     for (int i = 0; i < 100_000; i++) {
       chain = new Pair(chain, null);
     }
-    assertThat(scale.weigh(chain, null)).isEqualTo(new Weight(0, false));
+    assertThat(weigh(chain)).isLessThan(10_000);
   }
 
   @Test
   void aCycleIsWeighedOnce() {
     Object[] cycle = {new byte[5000], null};
     cycle[1] = cycle;
-    assertThat(scale.weigh(cycle, null)).isEqualTo(new Weight(5008, true));
+    assertThat(weigh(cycle)).isBetween(5000L, 5000 + SMALL);
   }
 }
