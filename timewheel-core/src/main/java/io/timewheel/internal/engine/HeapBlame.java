@@ -34,12 +34,18 @@ final class HeapBlame {
     return samples.largeTaskBytes();
   }
 
-  /** Whether the weight of the next task could decide the matter. */
-  boolean wantsSample(long pending, long usedBytes) {
+  /**
+   * Whether the weight of the next task could decide the matter, or show that it is large.
+   *
+   * @param allocatedEach all that was allocated lately for each new timer
+   */
+  boolean wantsSample(long pending, long usedBytes, long allocatedEach) {
     long max = heap.maxBytes();
     boolean rising = usedBytes >= max / 2 && growth.roseAtAll(pending, usedBytes, max);
     samples.age(rising);
-    return rising && !growth.keptStep(pending, usedBytes, max) && samples.allowAnother();
+    return rising
+        && (samples.isLarge(allocatedEach) || !growth.keptStep(pending, usedBytes, max))
+        && samples.allowAnother();
   }
 
   void addSample(long bytes) {

@@ -85,7 +85,7 @@ final class HeapGuard {
     observe(pending, used);
     // The number may at most double unseen, once it is large enough to matter.
     long room = Math.min(room(pending, used), Math.max(FEW, pending));
-    wantsSample = room > 0 && blame.wantsSample(pending, used);
+    wantsSample = room > 0 && blame.wantsSample(pending, used, allocatedEach);
     if (wantsSample) {
       room = 1; // So that the next task is weighed too.
     }

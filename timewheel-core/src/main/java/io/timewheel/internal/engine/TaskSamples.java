@@ -49,9 +49,13 @@ final class TaskSamples {
     return true;
   }
 
+  /** Whether few timers of this size take an eighth of the heap. */
+  boolean isLarge(long bytes) {
+    return bytes >= heap.maxBytes() / 8 / HeapGrowth.FEW;
+  }
+
   void add(long bytes) {
-    // Few timers of this size take an eighth of the heap.
-    if (bytes >= heap.maxBytes() / 8 / HeapGrowth.FEW) {
+    if (isLarge(bytes)) {
       // A weight is an estimate, and no task is larger than the heap.
       long believed = Math.min(bytes, heap.maxBytes());
       large++;

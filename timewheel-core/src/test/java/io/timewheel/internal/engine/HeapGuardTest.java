@@ -334,6 +334,15 @@ class HeapGuardTest {
   }
 
   @Test
+  void andRoomIsKeptForThoseThatCallersHaveInHand() {
+    tasksShowTheirSize = true;
+    lapseBytes = MAX / 10;
+    assertThat(addUpTo(20_000, 800)).isTrue();
+    assertThat(addUpTo(Long.MAX_VALUE, 2_000_000)).isFalse();
+    assertThat(heap.live).isBetween(MAX / 100 * 78, MAX / 100 * 88);
+  }
+
+  @Test
   void aCacheThatFillsTheHeapBesideASteadyNumberOfTimersRefusesNone() {
     assertThat(addUpTo(20_000, 100)).isTrue();
     for (int minute = 0; minute < 5; minute++) {
