@@ -15,6 +15,7 @@ import io.timewheel.spring.durable.internal.jdbc.TransactionWatch;
 import java.util.List;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aot.hint.ExecutableMode;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.beans.factory.ObjectProvider;
@@ -126,6 +127,12 @@ public final class DurableTimersAutoConfiguration {
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
       hints.resources().registerPattern(JdbcTimerStore.SCRIPTS);
+      hints
+          .reflection()
+          .registerTypeIfPresent(
+              classLoader,
+              "org.h2.mvstore.RandomAccessStore",
+              type -> type.withMethod("writeStoreHeader", List.of(), ExecutableMode.INVOKE));
     }
   }
 }

@@ -4,10 +4,19 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.timewheel.spring.ChildJvm;
+import java.nio.file.Files;
+import java.sql.Connection;
 import java.time.Instant;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.h2.engine.SessionLocal;
+import org.h2.jdbc.JdbcConnection;
+import org.junit.jupiter.api.Test;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 /** Instances in JVMs of their own, which die without warning. */
 class CrashTest extends OnDatabases {
@@ -54,6 +63,35 @@ class CrashTest extends OnDatabases {
         .isEqualTo("4 instances in a row died while running it");
     assertThat(app.timers().retry("job", "poison")).isTrue();
     app.bean(Gate.class).awaitStarted("poison");
+  }
+
+  /** Once H2 reuses space, it finds its last write only through the file's header. */
+  @Test
+  void whatWasAcknowledgedIsFoundInAnH2FileThatIsReused() throws Exception {
+    String url = url(TestDatabase.H2);
+    App app =
+        start(
+            TestDatabase.H2,
+            NoHandlers.class,
+            "spring.datasource.url=" + url + ";RETENTION_TIME=0");
+    var copy =
+        new JdbcTemplate(new DriverManagerDataSource(url.replace("timers;", "copy;"), "sa", null));
+    for (int acknowledged = 1; acknowledged <= 100; acknowledged++) {
+      app.timers().schedule("job", "key" + acknowledged, FAR, null);
+      Files.write(directory.resolve("copy.mv.db"), fileAsACrashWouldLeaveIt(app));
+      assertThat(copy.queryForObject("select count(*) from timewheel_timers", Integer.class))
+          .isEqualTo(acknowledged);
+    }
+  }
+
+  /** Holds H2's housekeeping back meanwhile, which would tear the copy. */
+  private byte[] fileAsACrashWouldLeaveIt(App app) throws Exception {
+    var read = new FutureTask<>(() -> Files.readAllBytes(directory.resolve("timers.mv.db")));
+    try (Connection connection = app.bean(DataSource.class).getConnection()) {
+      var session = (SessionLocal) connection.unwrap(JdbcConnection.class).getSession();
+      session.getDatabase().getStore().getMvStore().executeFilestoreOperation(read);
+    }
+    return read.get();
   }
 
   /** Halts as soon as its last call has returned, which leaves no time to write anything more. */

@@ -84,6 +84,24 @@ class H2WriteDelayTest extends OnDatabases {
     assertThat(app.bean(Witness.class).sawAtStart.join()).isEqualTo(Write.DONE);
   }
 
+  /** H2 stops waiting for a write, and says nothing, if the thread has been interrupted. */
+  @Test
+  void soDoesACallerThatHasBeenInterrupted() {
+    Thread caller = Thread.currentThread();
+    app.tap()
+        .listen(
+            statement -> {
+              if (statement.equals("committed") && Thread.currentThread() == caller) {
+                caller.interrupt();
+              } else if (statement.equals("checkpoint")) {
+                write.set(Write.AWAITED);
+              }
+            });
+    app.timers().schedule("job", "key", FAR, null);
+    assertThat(Thread.interrupted()).isTrue();
+    assertThat(write).hasValue(Write.DONE);
+  }
+
   private void stallTheCommitOf(String prefix) {
     var other = new JdbcTemplate(new DriverManagerDataSource(url, "sa", null));
     var writer = new AtomicReference<Thread>();

@@ -19,6 +19,7 @@ import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.core.ConnectionCallback;
+import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
@@ -102,6 +103,21 @@ class TransactionsTest extends OnDatabases {
     app.transaction()
         .executeWithoutResult(status -> app.context().publishEvent(new AfterCommit(rolledBack)));
     assertThat(timers.counts().pending()).isZero();
+  }
+
+  /** Spring checks the timeout only as a statement is made. */
+  @OnEveryDatabase
+  void aTransactionThatCommitsAfterItsTimeoutDoesNotThrow(TestDatabase database) {
+    App app = start(database, NoHandlers.class);
+    app.transaction()
+        .executeWithoutResult(
+            status -> {
+              app.timers().schedule("job", "key", FAR, null);
+              Object holder =
+                  TransactionSynchronizationManager.getResource(app.bean(DataSource.class));
+              ((ConnectionHolder) holder).setTimeoutInMillis(-1);
+            });
+    assertThat(app.timers().cancel("job", "key")).isTrue();
   }
 
   @OnEveryDatabase

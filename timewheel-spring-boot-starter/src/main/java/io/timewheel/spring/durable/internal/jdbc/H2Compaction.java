@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.timewheel.spring.durable.DurableTimers;
 import io.timewheel.spring.durable.internal.OwnThreads;
+import java.util.UUID;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import org.apache.commons.logging.Log;
@@ -40,21 +41,21 @@ final class H2Compaction {
   private static final int MOSTLY_EMPTY_PERCENT = 25;
 
   private final Database database;
-  private final H2File file;
+  private final H2Dialect dialect;
   private final ScheduledExecutorService thread;
   private long checkpointsSeen;
   private int burstsLeft;
   private int repeatsLeft;
 
-  private H2Compaction(Database database, H2File file, OwnThreads threads) {
+  private H2Compaction(Database database, H2Dialect dialect, OwnThreads threads) {
     this.database = database;
-    this.file = file;
+    this.dialect = dialect;
     this.thread = Executors.newSingleThreadScheduledExecutor(threads.daemonsNamed("h2-compaction"));
   }
 
-  static H2Compaction start(Database database, H2File file, OwnThreads threads) {
+  static H2Compaction start(Database database, H2Dialect dialect, OwnThreads threads) {
     long tickMillis = Math.max(500, setting(database, "RETENTION_TIME") / TICKS_IN_RETENTION_TIME);
-    H2Compaction compaction = new H2Compaction(database, file, threads);
+    H2Compaction compaction = new H2Compaction(database, dialect, threads);
     var unused =
         compaction.thread.scheduleWithFixedDelay(
             compaction::tick, tickMillis, tickMillis, MILLISECONDS);
@@ -68,13 +69,19 @@ final class H2Compaction {
 
   private static long setting(Database database, String name) {
     try (OwnConnection connection = database.connect()) {
-      return H2File.setting(connection.sql(), name);
+      return connection
+          .sql()
+          .query(
+              "select setting_value from information_schema.settings where setting_name = ?",
+              (row, index) -> row.getLong(1),
+              name)
+          .get(0);
     }
   }
 
   private void tick() {
-    if (file.checkpoints() - checkpointsSeen >= CHECKPOINTS_WORTH_IT) {
-      checkpointsSeen = file.checkpoints();
+    if (dialect.checkpoints() - checkpointsSeen >= CHECKPOINTS_WORTH_IT) {
+      checkpointsSeen = dialect.checkpoints();
       burstsLeft = BURSTS_AFTER_A_SPELL;
       repeatsLeft = MOST_REPEATS;
     } else if (burstsLeft > 0) {
@@ -94,12 +101,15 @@ final class H2Compaction {
   }
 
   private void burst(int writes) {
+    String id = UUID.randomUUID().toString();
     try (OwnConnection connection = database.connect()) {
       Sql sql = connection.sql();
       for (int write = 0; write < writes; write++) {
-        H2File.touch(sql);
+        sql.update(
+            "merge into " + Tables.INSTANCES + " (id, beats) key (id) values (?, ?)", id, write);
         sql.execute("checkpoint");
       }
+      sql.update("delete from " + Tables.INSTANCES + " where id = ?", id);
     }
   }
 }

@@ -2,21 +2,24 @@ package io.timewheel.spring.durable.internal.jdbc;
 
 import io.timewheel.spring.durable.DurableTimers;
 import io.timewheel.spring.durable.internal.Arming;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.commons.logging.LogFactory;
-import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.dao.DataAccessException;
 import org.springframework.dao.DuplicateKeyException;
 import org.springframework.dao.QueryTimeoutException;
 
-/** H2, in a file or in memory. */
+/**
+ * H2. It acknowledges a commit up to half a second before it writes it, so ours are followed by a
+ * checkpoint. Its setting for writing at once would also switch off its compaction.
+ */
 final class H2Dialect implements Dialect {
 
-  /** Null in memory. */
-  final @Nullable H2File file;
+  private final boolean inFile;
+  private final AtomicLong checkpoints = new AtomicLong();
 
   H2Dialect(String url) {
-    this.file = url.contains(":mem:") || url.contains("/mem:") ? null : new H2File();
+    this.inFile = !url.contains(":mem:") && !url.contains("/mem:");
   }
 
   @Override
@@ -68,22 +71,18 @@ final class H2Dialect implements Dialect {
 
   @Override
   public boolean writesLate() {
-    return file != null;
+    return inFile;
   }
 
   @Override
   public void afterCommit(Sql sql) {
-    if (file != null) {
-      file.awaitWrite(sql);
-    }
+    checkpoint(sql);
   }
 
   @Override
   public void checkUsable(Sql sql) {
     try {
-      if (file != null) {
-        file.open(sql);
-      }
+      checkpoint(sql);
     } catch (DataAccessException refused) {
       throw new IllegalStateException(
           "Durable timers need an H2 user with admin rights, to run CHECKPOINT: H2 acknowledges a commit before it writes it",
@@ -113,6 +112,11 @@ final class H2Dialect implements Dialect {
     }
   }
 
+  /** How many checkpoints this instance has made. Each adds a chunk to the file. */
+  long checkpoints() {
+    return checkpoints.get();
+  }
+
   /** Each try waits for as long as the connection's lock timeout allows. */
   private static void awaitTurn(Sql sql) {
     while (true) {
@@ -122,6 +126,28 @@ final class H2Dialect implements Dialect {
       } catch (QueryTimeoutException stillTaken) {
         LogFactory.getLog(DurableTimers.class)
             .info("Waiting for another instance to upgrade the durable timers");
+      }
+    }
+  }
+
+  private void checkpoint(Sql sql) {
+    if (!inFile) {
+      return;
+    }
+    // H2 does not wait for a write on a thread that has been interrupted.
+    boolean interrupted = Thread.interrupted();
+    try {
+      checkpoints.incrementAndGet();
+      sql.execute("checkpoint");
+      Sql.translating(
+          "checkpoint",
+          () -> {
+            EmbeddedH2.finishCheckpoint(sql.connection);
+            return true;
+          });
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
       }
     }
   }

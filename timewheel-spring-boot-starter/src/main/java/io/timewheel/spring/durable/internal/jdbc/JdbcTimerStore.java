@@ -228,8 +228,8 @@ public final class JdbcTimerStore implements TimerStore {
       }
       database.dialect().checkUsable(connection.sql());
     }
-    if (database.dialect() instanceof H2Dialect h2 && h2.file != null) {
-      compaction = H2Compaction.start(database, h2.file, threads);
+    if (database.dialect() instanceof H2Dialect h2 && h2.writesLate()) {
+      compaction = H2Compaction.start(database, h2, threads);
     }
     CallerReads reads = new CallerReads(database, watch);
     opened = new Opened(database, new CallerTransactions(database, watch, reads::noteWrite), reads);

@@ -3,11 +3,11 @@ package io.timewheel.spring.durable.internal.jdbc;
 import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.List;
+import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 import org.springframework.core.PriorityOrdered;
-import org.springframework.jdbc.core.ConnectionCallback;
-import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DataSourceUtils;
 import org.springframework.transaction.support.TransactionSynchronization;
 
 /** Sees the writes that joined one transaction through to its end, and knows when that has come. */
@@ -65,23 +65,24 @@ final class JoinedWrites implements TransactionSynchronization, PriorityOrdered 
 
   private void awaitLateWrite() {
     Database written = database;
-    if (written != null && written.dialect().writesLate()) {
-      ConnectionCallback<Boolean> work =
-          connection -> {
+    if (written == null || !written.dialect().writesLate()) {
+      return;
+    }
+    DataSource dataSource = written.dataSource();
+    Sql.translating(
+        "after the commit",
+        () -> {
+          Connection connection =
+              connectionOutlivesCommit
+                  ? DataSourceUtils.getConnection(dataSource)
+                  : dataSource.getConnection();
+          try {
+            // With no timeout, since the transaction's may have passed.
             written.dialect().afterCommit(new Sql(connection, written.dialect(), statement -> {}));
             return true;
-          };
-      if (connectionOutlivesCommit) {
-        new JdbcTemplate(written.dataSource()).execute(work);
-      } else {
-        Sql.translating(
-            "after the commit",
-            () -> {
-              try (Connection another = written.dataSource().getConnection()) {
-                return work.doInConnection(another);
-              }
-            });
-      }
-    }
+          } finally {
+            DataSourceUtils.releaseConnection(connection, dataSource);
+          }
+        });
   }
 }

@@ -36,7 +36,7 @@ final class Sql {
   private static final int MARIADB_CHANGED_SINCE_SNAPSHOT = 1020;
 
   final Dialect dialect;
-  private final Connection connection;
+  final Connection connection;
   private final SetUp setUp;
   private final Consumer<TimerId> onWrite;
 
