@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
+import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -27,6 +28,8 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -106,6 +109,18 @@ class FloodTest extends InSmallHeap {
   }
 
   @ParameterizedTest
+  @CsvSource({"128m, G1, 8, 1024", "64m, G1, 8, 256", "128m, Serial, 32, 500"})
+  void soIsOneFromManyThreads(String heap, String collector, String threads, String kilobytes)
+      throws Exception {
+    assertRefusedInTime(heap, collector, FloodFromManyThreads.class, threads, kilobytes);
+  }
+
+  @Test
+  void soIsAPileOfRetries() throws Exception {
+    assertRefusedInTime("128m", "G1", Retries.class);
+  }
+
+  @ParameterizedTest
   @CsvSource({"wheel, G1", "wheel, Serial", "wheel, Parallel", "spring, G1"})
   void aSoftCacheThatGrowsWithTheTimersRefusesNone(String scheduler, String collector)
       throws Exception {
@@ -135,6 +150,13 @@ class FloodTest extends InSmallHeap {
   })
   void norDoesACacheThatBringsAJobWithEachEntry(String scheduler, String held) throws Exception {
     assertThat(run("-Xmx256m -XX:+UseG1GC", JobForEachEntry.class, scheduler, held))
+        .contains("accepted all");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"wheel, 16", "wheel, 64", "wheel, 200", "spring, 64"})
+  void norOneWhoseShardsTheJobsHold(String scheduler, String shards) throws Exception {
+    assertThat(run("-Xmx256m -XX:+UseG1GC", ShardedCache.class, scheduler, shards))
         .contains("accepted all");
   }
 
@@ -171,11 +193,15 @@ class FloodTest extends InSmallHeap {
         out.println("accepted " + accepted);
         return;
       }
+      fire(scheduler, accepted);
+    }
+
+    static void fire(ThreadPoolTaskScheduler scheduler, long accepted) {
       scheduler.start();
       while (runs.get() < accepted) {
         LockSupport.parkNanos(10_000_000);
       }
-      out.println("all fired");
+      System.out.println("all fired");
     }
 
     private static LongConsumer adder(ThreadPoolTaskScheduler scheduler, String kind) {
@@ -288,6 +314,62 @@ class FloodTest extends InSmallHeap {
     }
   }
 
+  static class FloodFromManyThreads {
+    public static void main(String[] args) throws InterruptedException {
+      ThreadPoolTaskScheduler scheduler = scheduler("wheel");
+      scheduler.stop();
+      int bytes = Integer.parseInt(args[1]) << 10;
+      var accepted = new AtomicLong();
+      Runnable flood =
+          () -> {
+            try {
+              for (; ; accepted.incrementAndGet()) {
+                byte[] data = new byte[bytes];
+                scheduler.schedule(() -> Flood.count(data), Instant.now().plusSeconds(1));
+              }
+            } catch (TaskRejectedException refusal) {
+              System.out.println(refusal.getMessage());
+            }
+          };
+      List<Thread> threads =
+          Stream.generate(() -> new Thread(flood)).limit(Integer.parseInt(args[0])).toList();
+      threads.forEach(Thread::start);
+      for (Thread thread : threads) {
+        thread.join();
+      }
+      Flood.fire(scheduler, accepted.get());
+    }
+  }
+
+  /** For each new message, ten earlier ones are given a new timer in place of their last. */
+  static class Retries {
+    private record Retry(Object message, Future<?> timer) {}
+
+    public static void main(String[] args) {
+      ThreadPoolTaskScheduler scheduler = scheduler("wheel");
+      Queue<Retry> retries = new ArrayDeque<>();
+      Consumer<Object> arm =
+          message -> {
+            Instant due = Instant.now().plusSeconds(1);
+            retries.add(new Retry(message, scheduler.schedule(() -> Flood.count(message), due)));
+          };
+      scheduler.stop();
+      try {
+        while (true) {
+          arm.accept(new byte[300 << 10]);
+          for (int again = 0; again < 10; again++) {
+            Retry oldest = retries.remove();
+            oldest.timer().cancel(false);
+            arm.accept(oldest.message());
+          }
+        }
+      } catch (TaskRejectedException refusal) {
+        System.out.println(refusal.getMessage());
+      }
+      Flood.fire(scheduler, retries.size());
+    }
+  }
+
   /** Passes four heaps' worth of data through a cache that holds it softly. */
   static class SoftCache {
     public static void main(String[] args) {
@@ -329,6 +411,25 @@ class FloodTest extends InSmallHeap {
         case "service" -> service;
         default -> null;
       };
+    }
+  }
+
+  /** Each shard looks like a large task, in the first job that holds it. */
+  static class ShardedCache {
+    public static void main(String[] args) {
+      ThreadPoolTaskScheduler scheduler = scheduler(args[0]);
+      List<List<byte[]>> shards =
+          Stream.<List<byte[]>>generate(ArrayList::new).limit(Integer.parseInt(args[1])).toList();
+      var random = new SplittableRandom(1);
+      long entries = (long) (Runtime.getRuntime().maxMemory() * 0.92 - liveBytes()) / 4096;
+      for (int job = 0; job < 900; job++) {
+        for (int entry = 0; entry < entries / 900; entry++) {
+          shards.get(random.nextInt(shards.size())).add(new byte[4080]);
+        }
+        List<byte[]> shard = shards.get(random.nextInt(shards.size()));
+        scheduler.schedule(shard::clear, Instant.now().plusSeconds(3600));
+      }
+      System.out.println("accepted all");
     }
   }
 

@@ -1,7 +1,5 @@
 package io.timewheel.internal.engine;
 
-import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
 import java.nio.Buffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -12,45 +10,48 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an object refers to, as far as that can be read without running the application's code or
- * taking a lock. The JDK's fields are closed, so its plain containers are read through their
- * methods. Its wrappers are not, since they may wrap a collection that loads lazily.
+ * What an array or one of the JDK's plain containers holds. The JDK's fields are closed, so it is
+ * read through methods, and only through those that take no lock and run none of the application's
+ * code. That rules out wrappers, which may wrap a collection that loads lazily, and sorted sets,
+ * which may be views that call a comparator.
  *
- * @param some all of them, or the first few of a container's
+ * @param some all of them, or a sample. Of a map, both keys and values
  * @param count how many there are in all
  */
-record Contents(List<@Nullable Object> some, long count) {
+record Elements(List<@Nullable Object> some, long count) {
+  private static final Elements NONE = new Elements(List.of(), 0);
   private static final int SAMPLE_SIZE = 4;
+
+  /** A sample is spread over so many of the first. */
+  private static final int WINDOW = 64;
+
+  /** A linked queue does not know its size. */
+  private static final int MOST_COUNTED = 4096;
 
   private static final Pattern PLAIN_CONTAINER =
       Pattern.compile(
-          "java\\.util\\.(Array(List|Deque)|Linked(List|Hash(Map|Set))|(Hash|Tree)(Map|Set)"
-              + "|(Enum|IdentityHash)Map|PriorityQueue|Arrays\\$ArrayList|Collections\\$Singleton\\w+"
-              + "|ImmutableCollections\\$(List|Set|Map)(1|12|N)"
-              + "|concurrent\\.(Concurrent|CopyOnWrite)\\w+(\\$KeySetView)?)");
+          "java\\.util\\.(Array(List|Deque)|Linked(List|Hash(Map|Set))|HashSet|PriorityQueue"
+              + "|(Hash|Tree|Enum|IdentityHash)Map|Arrays\\$ArrayList|Collections\\$Singleton\\w+"
+              + "|ImmutableCollections\\$(List|Set|Map)(1|12|N)|KeyValueHolder|AbstractMap\\$Simple\\w+"
+              + "|concurrent\\.(Concurrent(\\w+Map(\\$KeySetView)?|Linked\\w+)|CopyOnWrite\\w+))");
 
   /** Those that are called here, or that these call in turn. */
   private static final Set<String> READING_METHODS =
-      Set.of("size", "iterator", "listIterator", "entrySet");
+      Set.of("size", "iterator", "listIterator", "entrySet", "getKey", "getValue");
 
-  // These hold only the JDK's types, so they pin no class loader.
-  private static final ClassValue<Boolean> IS_PLAIN_CONTAINER =
+  private static final ClassValue<Boolean> IS_PLAIN =
       new ClassValue<>() {
         @Override
         protected Boolean computeValue(Class<?> type) {
-          return isPlainContainer(type);
-        }
-      };
-  private static final ClassValue<List<Field>> OPEN_FIELDS =
-      new ClassValue<>() {
-        @Override
-        protected List<Field> computeValue(Class<?> type) {
-          return openReferenceFieldsOf(type);
+          return isPlain(type);
         }
       };
 
@@ -58,96 +59,81 @@ record Contents(List<@Nullable Object> some, long count) {
    * Throws if another thread changes a container meanwhile.
    *
    * @param most a container with more elements or entries than this is only sampled
+   * @param offset any number from zero up, which decides where a sample falls
    */
-  static Contents of(Object object, int most) throws IllegalAccessException {
+  static Elements of(Object object, int most, int offset) {
+    List<@Nullable Object> some = new ArrayList<>();
     if (object instanceof Object[] array) {
-      return ofCollection(Arrays.asList(array), most);
-    } else if (object instanceof Collection<?> all && IS_PLAIN_CONTAINER.get(all.getClass())) {
-      return ofCollection(all, most);
-    } else if (object instanceof Map<?, ?> map && IS_PLAIN_CONTAINER.get(map.getClass())) {
-      return ofMap(map, most);
-    } else if (object instanceof Buffer buffer) {
-      return ofOne(buffer.hasArray() ? buffer.array() : null);
+      return new Elements(some, pick(Arrays.asList(array), most, offset, some::add));
+    } else if (object instanceof Collection<?> all && IS_PLAIN.get(all.getClass())) {
+      return new Elements(some, pick(all, most, offset, some::add));
+    } else if (object instanceof Map<?, ?> map && IS_PLAIN.get(map.getClass())) {
+      return new Elements(some, 2L * pick(map.entrySet(), most, offset, e -> addBoth(e, some)));
+    } else if (object instanceof Map.Entry<?, ?> entry && IS_PLAIN.get(entry.getClass())) {
+      addBoth(entry, some);
+      return new Elements(some, 2);
+    }
+    Object value = onlyValueOf(object);
+    return value == null ? NONE : new Elements(Collections.singletonList(value), 1);
+  }
+
+  private static @Nullable Object onlyValueOf(Object object) {
+    if (object instanceof Buffer buffer && buffer.hasArray()) {
+      return buffer.array();
     } else if (object instanceof Optional<?> optional) {
-      return ofOne(optional.orElse(null));
+      return optional.orElse(null);
     } else if (object instanceof AtomicReference<?> reference) {
-      return ofOne(reference.get());
+      return reference.get();
     } else if (object.getClass() == CompletableFuture.class) {
       var future = (CompletableFuture<?>) object;
-      return ofOne(future.isCompletedExceptionally() ? null : future.getNow(null));
+      return future.isCompletedExceptionally() ? null : future.getNow(null);
     }
-    List<@Nullable Object> values = new ArrayList<>();
-    for (Field field : OPEN_FIELDS.get(object.getClass())) {
-      values.add(field.get(object));
+    return null;
+  }
+
+  private static void addBoth(Map.Entry<?, ?> entry, List<@Nullable Object> some) {
+    some.add(entry.getKey());
+    some.add(entry.getValue());
+  }
+
+  /** Returns how many there are in all. */
+  private static <T> int pick(Collection<T> all, int most, int offset, Consumer<T> picked) {
+    int size = sizeOf(all);
+    int window = Math.min(size, WINDOW);
+    int wanted = size <= most ? window : Math.min(most, SAMPLE_SIZE);
+    var elements = all.iterator();
+    for (int i = 0; i < window && elements.hasNext(); i++) {
+      T element = elements.next();
+      if ((i + offset % window) * wanted % window < wanted) {
+        picked.accept(element);
+      }
     }
-    return new Contents(values, values.size());
+    return size;
   }
 
-  private static Contents ofOne(@Nullable Object value) {
-    return new Contents(Collections.singletonList(value), 1);
-  }
-
-  private static Contents ofCollection(Collection<?> all, int most) {
-    List<@Nullable Object> some = new ArrayList<>();
-    int size = all.size();
-    int wanted = wantedOf(size, most);
-    for (var elements = all.iterator(); some.size() < wanted && elements.hasNext(); ) {
-      some.add(elements.next());
+  private static int sizeOf(Collection<?> all) {
+    if (!(all instanceof ConcurrentLinkedQueue || all instanceof ConcurrentLinkedDeque)) {
+      return all.size();
     }
-    return new Contents(some, size);
-  }
-
-  private static Contents ofMap(Map<?, ?> map, int most) {
-    List<@Nullable Object> some = new ArrayList<>();
-    int size = map.size();
-    int wanted = 2 * wantedOf(size, most);
-    for (var entries = map.entrySet().iterator(); some.size() < wanted && entries.hasNext(); ) {
-      Map.Entry<?, ?> entry = entries.next();
-      some.add(entry.getKey());
-      some.add(entry.getValue());
+    int counted = 0;
+    for (var elements = all.iterator(); counted < MOST_COUNTED && elements.hasNext(); counted++) {
+      elements.next();
     }
-    return new Contents(some, 2L * size);
+    return counted;
   }
 
-  private static int wantedOf(int size, int most) {
-    return size <= most ? size : Math.min(most, SAMPLE_SIZE);
-  }
-
-  /** A subclass is one too, unless it changes how it is read. */
-  private static boolean isPlainContainer(Class<?> type) {
-    if (isOfTheJdk(type)) {
+  /** A subclass is plain too, unless it changes how it is read. */
+  private static boolean isPlain(Class<?> type) {
+    if (OpenFields.isOfTheJdk(type)) {
       return PLAIN_CONTAINER.matcher(type.getName()).matches();
     }
     try {
-      return isPlainContainer(type.getSuperclass())
+      return isPlain(type.getSuperclass())
           && Arrays.stream(type.getMethods())
               .filter(method -> READING_METHODS.contains(method.getName()))
-              .allMatch(method -> isOfTheJdk(method.getDeclaringClass()));
+              .allMatch(method -> OpenFields.isOfTheJdk(method.getDeclaringClass()));
     } catch (LinkageError | RuntimeException typeCannotBeLoaded) {
       return false;
     }
-  }
-
-  /** Leaves out the JDK's even if they have been opened, so that no weak reference is followed. */
-  private static List<Field> openReferenceFieldsOf(Class<?> owner) {
-    List<Field> fields = new ArrayList<>();
-    try {
-      for (Class<?> type = owner; !isOfTheJdk(type); type = type.getSuperclass()) {
-        for (Field field : type.getDeclaredFields()) {
-          if (!Modifier.isStatic(field.getModifiers())
-              && !field.getType().isPrimitive()
-              && field.trySetAccessible()) {
-            fields.add(field);
-          }
-        }
-      }
-    } catch (LinkageError | RuntimeException typeCannotBeLoaded) {
-      return List.of();
-    }
-    return fields;
-  }
-
-  private static boolean isOfTheJdk(Class<?> type) {
-    return type.getName().startsWith("java.");
   }
 }

@@ -45,10 +45,10 @@ final class HeapBlame {
     samples.age(rising);
     return rising
         && (samples.isLarge(allocatedEach) || !growth.keptStep(pending, usedBytes, max))
-        && samples.allowAnother();
+        && samples.allowAnother(pending);
   }
 
-  void addSample(long bytes) {
-    samples.add(bytes);
+  void addSample(TaskScale.Weight weight) {
+    samples.add(weight);
   }
 }

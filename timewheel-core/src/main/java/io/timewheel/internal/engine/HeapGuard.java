@@ -99,8 +99,8 @@ final class HeapGuard {
     return wantsSample;
   }
 
-  void addSample(long bytes) {
-    blame.addSample(bytes);
+  void addSample(TaskScale.Weight weight) {
+    blame.addSample(weight);
   }
 
   /** Whether a timer that is cancelled may be followed by a far larger one. */

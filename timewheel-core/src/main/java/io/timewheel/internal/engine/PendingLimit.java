@@ -4,7 +4,6 @@ import static io.timewheel.internal.wheel.Geometry.NEVER;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.lang.invoke.VarHandle;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,8 +26,7 @@ public final class PendingLimit {
   @GuardedBy("this")
   private final HeapGuard heap;
 
-  /** Null while a thread is using it. */
-  private final AtomicReference<@Nullable TaskScale> scale = new AtomicReference<>(new TaskScale());
+  private final TaskScale scale = new TaskScale();
 
   PendingLimit(long maxPending, Stripe[] stripes) {
     this.maxPending = maxPending;
@@ -78,19 +76,11 @@ public final class PendingLimit {
         heap.wantsSample());
   }
 
-  /** Called with no lock held. Does nothing while another thread is at it. */
+  /** Called with no lock held. Each caller weighs its own, so that none can run ahead unseen. */
   void weigh(@Nullable Object task, @Nullable Object value) {
-    TaskScale free = scale.getAndSet(null);
-    if (free == null) {
-      return;
-    }
-    try {
-      long bytes = free.weigh(task, value);
-      synchronized (this) {
-        heap.addSample(bytes);
-      }
-    } finally {
-      scale.set(free);
+    TaskScale.Weight weight = scale.weigh(task, value);
+    synchronized (this) {
+      heap.addSample(weight);
     }
   }
 

@@ -29,6 +29,13 @@ final class TaskSamples {
   /** The smaller of the last two, so that one service does not stand for all. */
   private long largeBytesEach;
 
+  /** Of the large tasks, those whose weight has turned out to be shared with later ones. */
+  private long takenBack;
+
+  private long takenBackBytes;
+  private long mostPending;
+  private boolean settingRecord;
+
   /** The least that the heap has held since the last large task. */
   private long leastUsedSinceLarge;
 
@@ -37,7 +44,7 @@ final class TaskSamples {
   }
 
   /** Returns false if too many tasks have been weighed lately. */
-  boolean allowAnother() {
+  boolean allowAnother(long pending) {
     long nowNanos = heap.nanoTime();
     if (takenThisSecond == 0 || nowNanos - secondStartNanos > SECONDS.toNanos(1)) {
       secondStartNanos = nowNanos;
@@ -46,6 +53,8 @@ final class TaskSamples {
       return false;
     }
     takenThisSecond++;
+    settingRecord = pending > mostPending;
+    mostPending = Math.max(mostPending, pending);
     return true;
   }
 
@@ -54,7 +63,13 @@ final class TaskSamples {
     return bytes >= heap.maxBytes() / 8 / HeapGrowth.FEW;
   }
 
-  void add(long bytes) {
+  void add(TaskScale.Weight weight) {
+    // A retry holds the payload of a timer that has fired, and so sets no record.
+    if (settingRecord && isLarge(weight.takenBackBytes())) {
+      takenBack++;
+      takenBackBytes += Math.min(weight.takenBackBytes(), heap.maxBytes());
+    }
+    long bytes = weight.bytes();
     if (isLarge(bytes)) {
       // A weight is an estimate, and no task is larger than the heap.
       long believed = Math.min(bytes, heap.maxBytes());
@@ -78,6 +93,9 @@ final class TaskSamples {
     } else if (nowNanos - lastNeededNanos > MEMORY_NANOS) {
       large = 0;
       largeBytesInAll = 0;
+      takenBack = 0;
+      takenBackBytes = 0;
+      mostPending = 0;
     }
   }
 
@@ -86,8 +104,13 @@ final class TaskSamples {
     return liveBytes - leastUsedSinceLarge <= heap.maxBytes() / 8;
   }
 
-  /** The size of the latest large tasks, or zero until they have brought a 32nd of a heap. */
+  /**
+   * The size of the latest large tasks. Zero until they have brought a 32nd of a heap, and while a
+   * good part of them have turned out to be shared, as the shards of a cache do.
+   */
   long largeTaskBytes() {
-    return large >= LEAST_LARGE && largeBytesInAll >= heap.maxBytes() / 32 ? largeBytesEach : 0;
+    boolean enough = large >= LEAST_LARGE && largeBytesInAll >= heap.maxBytes() / 32;
+    boolean shared = takenBack > large / 4 && takenBackBytes > largeBytesInAll / 4;
+    return enough && !shared ? largeBytesEach : 0;
   }
 }

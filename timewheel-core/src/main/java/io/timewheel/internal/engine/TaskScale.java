@@ -1,87 +1,133 @@
 package io.timewheel.internal.engine;
 
 import java.lang.reflect.Array;
+import java.lang.reflect.Field;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Roughly weighs what a task holds for itself. What an earlier task held too, such as a service, is
- * left out, and so is what cannot be {@linkplain Contents read}. The first elements of a container
- * stand for the rest. It keeps no reference to a task. Reading a field can load a class, so no lock
- * may be held meanwhile. Not thread-safe.
+ * Roughly weighs what a task holds for itself, through {@link OpenFields} and {@link Elements}.
+ * What an earlier task held too, such as a service, is left out. It keeps no reference to a task.
+ * Reading a field can load a class, so no lock may be held meanwhile.
  */
 final class TaskScale {
   private static final int MAX_OBJECTS = 256;
-  private static final int TABLE_SIZE = 2048;
-
-  /** A container this small may hold parts of all kinds, so it is read whole if there is room. */
-  private static final int MOST_ELEMENTS = 32;
-
   private static final int OBJECT_BYTES = 16;
   private static final int REFERENCE_BYTES = 4;
 
-  /** Identity hashes of objects that were met. Each may push an older one out. */
-  private int[] met = {};
+  /** Null in most applications, which never weigh a task. */
+  private @Nullable Sightings sightings;
 
-  /** Of those that were met again, where the stream of new objects cannot push them out. */
-  private int[] shared = {};
+  private long tasks;
 
-  long weigh(@Nullable Object task, @Nullable Object value) {
-    if (shared.length == 0) { // Most applications never get here.
-      met = new int[TABLE_SIZE];
-      shared = new int[TABLE_SIZE];
+  /**
+   * @param takenBackBytes what an earlier task seemed to hold for itself, but shares with this one
+   */
+  record Weight(long bytes, long takenBackBytes) {}
+
+  Weight weigh(@Nullable Object task, @Nullable Object value) {
+    Walk walk = newWalk();
+    walk.add(task, null, 1);
+    walk.add(value, null, 1);
+    return walk.finish();
+  }
+
+  private synchronized Walk newWalk() {
+    if (sightings == null) {
+      sightings = new Sightings();
     }
-    Walk walk = new Walk();
-    walk.add(task, 1);
-    walk.add(value, 1);
-    return walk.bytes();
+    return new Walk(sightings, ++tasks);
+  }
+
+  private static final class Part {
+    final Object object;
+    final @Nullable Part owner;
+
+    /** More than one if it belongs to a sample. */
+    double standsFor;
+
+    /** Of all that it stands for. In the end their parts are added. */
+    double bytes;
+
+    Part(Object object, @Nullable Part owner, double standsFor) {
+      this.object = object;
+      this.owner = owner;
+      this.standsFor = standsFor;
+    }
   }
 
   /** Breadth first, so that a part which elements share is known as such before it is weighed. */
-  private final class Walk {
-    private final List<Object> found = new ArrayList<>();
+  private static final class Walk {
+    private final Sightings sightings;
+    private final long number;
+    private final SplittableRandom random;
+    private final List<Part> parts = new ArrayList<>();
+    private final IdentityHashMap<Object, Part> byObject = new IdentityHashMap<>();
+    private long takenBackBytes;
 
-    /** How many objects each stands for. */
-    private final IdentityHashMap<Object, Double> copies = new IdentityHashMap<>();
+    Walk(Sightings sightings, long number) {
+      this.sightings = sightings;
+      this.number = number;
+      this.random = new SplittableRandom(number);
+    }
 
-    void add(@Nullable Object object, double standsFor) {
-      if (object != null
-          && copies.replace(object, 1.0) == null
-          && found.size() < MAX_OBJECTS
-          && !wasMet(object)) {
-        found.add(object);
-        copies.put(object, standsFor);
+    void add(@Nullable Object object, @Nullable Part owner, double standsFor) {
+      Part known = byObject.get(object);
+      if (known != null) {
+        known.standsFor = 1;
+      } else if (object != null && parts.size() < MAX_OBJECTS) {
+        long earlierBytes = sightings.meet(object, number);
+        takenBackBytes = Math.max(takenBackBytes, earlierBytes);
+        if (earlierBytes == Sightings.FIRST) {
+          Part part = new Part(object, owner, standsFor);
+          parts.add(part);
+          byObject.put(object, part);
+        }
       }
     }
 
-    long bytes() {
-      double bytes = 0;
-      for (int i = 0; i < found.size(); i++) {
-        Object object = found.get(i);
-        double standsFor = copies.getOrDefault(object, 1.0);
+    Weight finish() {
+      for (int i = 0; i < parts.size(); i++) {
         // Each that waits has a share of what may yet be read, and leaves most for deeper levels.
-        int share = (MAX_OBJECTS - found.size()) / (found.size() - i) / 4;
-        long referenceBytes =
-            addContents(object, standsFor, Math.max(1, Math.min(MOST_ELEMENTS, share)));
-        bytes += standsFor * (OBJECT_BYTES + dataBytes(object) + referenceBytes);
+        int share = (MAX_OBJECTS - parts.size()) / (parts.size() - i) / 4;
+        open(parts.get(i), Math.max(1, share));
       }
-      return (long) bytes;
+      double bytes = 0;
+      for (int i = parts.size() - 1; i >= 0; i--) {
+        Part part = parts.get(i);
+        sightings.weighed(part.object, (long) (part.bytes / part.standsFor));
+        if (part.owner == null) {
+          bytes += part.bytes;
+        } else {
+          part.owner.bytes += part.bytes;
+        }
+      }
+      return new Weight((long) bytes, takenBackBytes);
     }
 
-    /** Returns the bytes that it takes to refer to them. */
-    private long addContents(Object object, double standsFor, int most) {
+    private void open(Part part, int mostElements) {
+      Object object = part.object;
+      double standsFor = part.standsFor;
+      part.bytes = standsFor * (OBJECT_BYTES + dataBytes(object));
       try {
-        Contents contents = Contents.of(object, most);
-        double each = Math.max(1, (double) contents.count() / Math.max(1, contents.some().size()));
-        contents.some().forEach(part -> add(part, standsFor * each));
+        for (Field field : OpenFields.of(object.getClass())) {
+          add(field.get(object), part, standsFor);
+        }
+        Elements elements = Elements.of(object, mostElements, random.nextInt(Integer.MAX_VALUE));
+        for (Object element : elements.some()) {
+          add(element, part, standsFor * elements.count() / elements.some().size());
+        }
         // A map's entry is an object that refers to a key and a value.
-        return contents.count() * (object instanceof Map ? OBJECT_BYTES : REFERENCE_BYTES);
-      } catch (IllegalAccessException | RuntimeException changedMeanwhile) {
-        return 0;
+        int each = object instanceof Map ? OBJECT_BYTES : REFERENCE_BYTES;
+        part.bytes += standsFor * elements.count() * each;
+      } catch (IllegalAccessException | LinkageError | RuntimeException unreadable) {
+        // Such as a list that another thread is changing. It counts as small.
       }
     }
   }
@@ -91,6 +137,8 @@ final class TaskScale {
       return OBJECT_BYTES + (long) text.length();
     } else if (object instanceof StringBuilder text) {
       return text.capacity();
+    } else if (object instanceof ByteBuffer buffer && buffer.isReadOnly() && !buffer.isDirect()) {
+      return buffer.capacity();
     } else if (object.getClass() == BitSet.class) {
       return ((BitSet) object).size() / Byte.SIZE;
     } else if (object.getClass().isArray() && !(object instanceof Object[])) {
@@ -106,18 +154,5 @@ final class TaskScale {
       return Integer.BYTES;
     }
     return array instanceof char[] || array instanceof short[] ? Short.BYTES : 1;
-  }
-
-  private boolean wasMet(Object object) {
-    int hash = System.identityHashCode(object);
-    int slot = hash & (TABLE_SIZE - 1);
-    if (shared[slot] == hash) {
-      return true;
-    }
-    boolean again = met[slot] == hash;
-    // They swap places, so that two shared objects with one slot are both remembered.
-    met[slot] = again ? shared[slot] : hash;
-    shared[slot] = again ? hash : shared[slot];
-    return again;
   }
 }

@@ -130,7 +130,8 @@ class HeapGuardTest {
   private long credit(long bytesEach) {
     long credit = guard.credit(pending, added);
     if (guard.wantsSample()) {
-      guard.addSample(newServices-- > 0 ? serviceBytes : tasksShowTheirSize ? bytesEach : 0);
+      long ownBytes = tasksShowTheirSize ? bytesEach : 0;
+      guard.addSample(new TaskScale.Weight(newServices-- > 0 ? serviceBytes : ownBytes, 0));
     }
     return credit;
   }

@@ -23,12 +23,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -49,13 +51,13 @@ class TaskScaleTest {
   }
 
   private long weigh(Object held) {
-    return scale.weigh(holding(held, null), null);
+    return scale.weigh(holding(held, null), null).bytes();
   }
 
   @Test
   void weighsWhatALambdaHasCapturedAndAKeysValue() {
     var task = holding(new byte[5000], new Pair("x".repeat(3000), null));
-    assertThat(scale.weigh(task, new long[250])).isBetween(10_000L, 10_000 + SMALL);
+    assertThat(scale.weigh(task, new long[250]).bytes()).isBetween(10_000L, 10_000 + SMALL);
   }
 
   @Test
@@ -71,7 +73,7 @@ class TaskScaleTest {
     var service = new Pair(new byte[100_000], new ArrayList<>());
     assertThat(weigh(service)).isGreaterThan(100_000);
     for (int i = 0; i < 20_000; i++) {
-      assertThat(scale.weigh(holding(service, new byte[10]), null)).isLessThan(SMALL);
+      assertThat(scale.weigh(holding(service, new byte[10]), null).bytes()).isLessThan(SMALL);
     }
   }
 
@@ -87,7 +89,7 @@ class TaskScaleTest {
     for (Object service : List.of(one, one, other, other)) {
       var unused = scale.weigh(service, null);
     }
-    assertThat(scale.weigh(one, other)).isZero();
+    assertThat(scale.weigh(one, other).bytes()).isZero();
   }
 
   /** A hundred arrays of 1,000 bytes. */
@@ -105,6 +107,26 @@ class TaskScaleTest {
     Document() {
       super(partsByHash());
     }
+  }
+
+  private static final class Message extends HashMap<String, String> {
+    private static final long serialVersionUID = 1;
+
+    @SuppressWarnings("unused") // Only weighed.
+    final byte[] body;
+
+    Message(byte[] body) {
+      this.body = body;
+    }
+  }
+
+  private static Map<Integer, Object> headersAnd(int headers, byte[] body) {
+    Map<Integer, Object> message = new LinkedHashMap<>();
+    for (int i = 0; i < headers; i++) {
+      message.put(i, "value");
+    }
+    message.put(headers, body);
+    return message;
   }
 
   static Stream<Supplier<Object>> holdersOf100Kilobytes() {
@@ -128,6 +150,10 @@ class TaskScaleTest {
         () -> ByteBuffer.allocate(100_000),
         () -> new StringBuilder("x".repeat(50_000)).append("y".repeat(50_000)).reverse(),
         () -> new BitSet(800_000),
+        () -> ByteBuffer.allocate(100_000).asReadOnlyBuffer(),
+        () -> Map.entry("key", parts()),
+        () -> new Message(new byte[100_000]),
+        () -> headersAnd(40, new byte[100_000]),
         () -> Optional.of(parts()),
         () -> new AtomicReference<>(parts()),
         () -> CompletableFuture.completedFuture(parts()));
@@ -146,6 +172,33 @@ class TaskScaleTest {
 
   private static Object tree(int depth) {
     return depth == 0 ? new byte[100] : Stream.generate(() -> tree(depth - 1)).limit(10).toList();
+  }
+
+  @Test
+  void aSampleFindsALargeLastElementOftenEnough() {
+    long total = 0;
+    for (int task = 0; task < 100; task++) {
+      total += weigh(Stream.generate(() -> headersAnd(5, new byte[5000])).limit(20).toList());
+    }
+    assertThat(total / 100).isBetween(80_000L, 130_000L);
+  }
+
+  @Test
+  void aWeightThatTurnsOutToBeSharedIsTakenBackOnce() {
+    byte[] shard = new byte[100_000];
+    long bytes = scale.weigh(shard, null).bytes();
+    for (int i = 0; i < 10; i++) {
+      assertThat(scale.weigh(null, null)).isEqualTo(new TaskScale.Weight(0, 0));
+    }
+    assertThat(scale.weigh(shard, null)).isEqualTo(new TaskScale.Weight(0, bytes));
+    assertThat(scale.weigh(shard, null)).isEqualTo(new TaskScale.Weight(0, 0));
+  }
+
+  @Test
+  void butNotForASecondTimerThatIsSetWithTheFirst() {
+    byte[] payload = new byte[100_000];
+    assertThat(scale.weigh(payload, null).bytes()).isGreaterThan(100_000);
+    assertThat(scale.weigh(payload, null)).isEqualTo(new TaskScale.Weight(0, 0));
   }
 
   @Test
@@ -174,6 +227,19 @@ class TaskScaleTest {
   void theApplicationsCodeIsNeverRun() {
     assertThat(weigh(new Lazy())).isLessThan(SMALL);
     assertThat(weigh(Collections.unmodifiableList(new Lazy()))).isLessThan(SMALL);
+
+    var comparisons = new AtomicInteger();
+    var sorted =
+        new TreeSet<Integer>(
+            (a, b) -> {
+              comparisons.incrementAndGet();
+              return a.compareTo(b);
+            });
+    sorted.addAll(List.of(1, 2, 3));
+    Set<Integer> view = sorted.headSet(3);
+    comparisons.set(0);
+    assertThat(weigh(view)).isLessThan(SMALL);
+    assertThat(comparisons).hasValue(0);
   }
 
   @Test
@@ -203,7 +269,7 @@ class TaskScaleTest {
           }
         }) {
       Object task = loader.loadClass(Holder.class.getName()).getConstructor().newInstance();
-      assertThat(scale.weigh(task, new byte[5000])).isBetween(5000L, 5000 + SMALL);
+      assertThat(scale.weigh(task, new byte[5000]).bytes()).isBetween(5000L, 5000 + SMALL);
     }
   }
 
