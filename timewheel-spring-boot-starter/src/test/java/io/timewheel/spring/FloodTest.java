@@ -160,6 +160,14 @@ class FloodTest extends InSmallHeap {
         .contains("accepted all");
   }
 
+  @ParameterizedTest
+  @CsvSource({"wheel, 1500", "wheel, 10000", "spring, 1500"})
+  void norOneWithThousandsOfTimersThatHoldOnlyIds(String scheduler, String entries)
+      throws Exception {
+    assertThat(run("-Xmx256m -XX:+UseG1GC", TimerForEachId.class, scheduler, entries))
+        .contains("accepted all");
+  }
+
   private void assertRefusedInTime(
       String heap, String collector, Class<?> main, String... arguments) throws Exception {
     String options = "-Xmx" + heap + " -XX:+ExitOnOutOfMemoryError -XX:+Use" + collector + "GC";
@@ -428,6 +436,27 @@ class FloodTest extends InSmallHeap {
         }
         List<byte[]> shard = shards.get(random.nextInt(shards.size()));
         scheduler.schedule(shard::clear, Instant.now().plusSeconds(3600));
+      }
+      System.out.println("accepted all");
+    }
+  }
+
+  /** A bounded cache that fills the heap, and then turns over once. */
+  static class TimerForEachId {
+    public static void main(String[] args) {
+      ThreadPoolTaskScheduler scheduler = scheduler(args[0]);
+      int entries = Integer.parseInt(args[1]);
+      long bytesEach = (long) (Runtime.getRuntime().maxMemory() * 0.94 - liveBytes()) / entries;
+      Map<Integer, Object> cache = new HashMap<>();
+      Queue<Future<?>> timers = new ArrayDeque<>();
+      for (int i = 0; i < 2 * entries; i++) {
+        Integer id = i;
+        if (cache.remove(i - entries) != null) {
+          timers.remove().cancel(false);
+        }
+        cache.put(id, new byte[(int) bytesEach / 1000][980]);
+        timers.add(scheduler.schedule(() -> cache.remove(id), Instant.now().plusSeconds(3600)));
+        LockSupport.parkNanos(150_000); // Slowly enough for each task to be weighed.
       }
       System.out.println("accepted all");
     }

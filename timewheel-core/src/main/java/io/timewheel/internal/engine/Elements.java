@@ -27,7 +27,6 @@ import org.jspecify.annotations.Nullable;
  * @param count how many there are in all
  */
 record Elements(List<@Nullable Object> some, long count) {
-  private static final Elements NONE = new Elements(List.of(), 0);
   private static final int SAMPLE_SIZE = 4;
 
   /** A sample is spread over so many of the first. */
@@ -56,12 +55,13 @@ record Elements(List<@Nullable Object> some, long count) {
       };
 
   /**
-   * Throws if another thread changes a container meanwhile.
+   * Null if it is no such container, or a holder of one value that has none. Throws if another
+   * thread changes a container meanwhile.
    *
    * @param most a container with more elements or entries than this is only sampled
    * @param offset any number from zero up, which decides where a sample falls
    */
-  static Elements of(Object object, int most, int offset) {
+  static @Nullable Elements of(Object object, int most, int offset) {
     List<@Nullable Object> some = new ArrayList<>();
     if (object instanceof Object[] array) {
       return new Elements(some, pick(Arrays.asList(array), most, offset, some::add));
@@ -74,7 +74,7 @@ record Elements(List<@Nullable Object> some, long count) {
       return new Elements(some, 2);
     }
     Object value = onlyValueOf(object);
-    return value == null ? NONE : new Elements(Collections.singletonList(value), 1);
+    return value == null ? null : new Elements(Collections.singletonList(value), 1);
   }
 
   private static @Nullable Object onlyValueOf(Object object) {

@@ -2,8 +2,8 @@ package io.timewheel.internal.engine;
 
 /**
  * Tells a heap that timers have filled from one that a cache has. For many timers the {@link
- * HeapGrowth} can be enough. Where it leaves doubt, they are blamed only if the {@link TaskSamples}
- * show them to be large. Not thread-safe.
+ * HeapGrowth} can be enough, unless they are seen to be light. Where it leaves doubt, they are
+ * blamed only if the {@link TaskSamples} show them to be large. Not thread-safe.
  */
 final class HeapBlame {
   private final Heap heap;
@@ -16,6 +16,11 @@ final class HeapBlame {
   }
 
   void observe(long pending, long usedBytes) {
+    // If the heap is still full once nearly all large tasks have gone, something else holds it.
+    long taskBytes = samples.largeTaskBytes();
+    if (taskBytes > 0 && pending < heap.maxBytes() / 32 / taskBytes) {
+      growth.forgetIfHalfHaveGone(pending);
+    }
     growth.observe(pending, usedBytes, heap.maxBytes(), heap.nanoTime());
     samples.observe(usedBytes);
   }
@@ -23,7 +28,7 @@ final class HeapBlame {
   boolean isDueToTimers(long pending, long liveBytes) {
     long max = heap.maxBytes();
     long taskBytes = samples.largeTaskBytes();
-    return growth.keptStep(pending, liveBytes, max)
+    return (!samples.areKnownToBeLight(pending) && growth.keptStep(pending, liveBytes, max))
         || (taskBytes > 0
             && samples.largeOnesCameUpTo(liveBytes)
             && growth.roseByEnoughOf(taskBytes, pending, liveBytes, max));
@@ -44,7 +49,9 @@ final class HeapBlame {
     boolean rising = usedBytes >= max / 2 && growth.roseAtAll(pending, usedBytes, max);
     samples.age(rising);
     return rising
-        && (samples.isLarge(allocatedEach) || !growth.keptStep(pending, usedBytes, max))
+        && (samples.wouldAllBeLight(0, pending)
+            || samples.isLarge(allocatedEach)
+            || !growth.keptStep(pending, usedBytes, max))
         && samples.allowAnother(pending);
   }
 

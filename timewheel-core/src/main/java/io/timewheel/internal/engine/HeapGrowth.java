@@ -52,6 +52,12 @@ final class HeapGrowth {
     }
   }
 
+  void forgetIfHalfHaveGone(long pending) {
+    if (pending < records.most() / 2) {
+      records.clear();
+    }
+  }
+
   /** Whether there are many, and their number has risen with the heap by more than chance. */
   boolean keptStep(long pending, long liveBytes, long maxBytes) {
     if (pending < FEW) {

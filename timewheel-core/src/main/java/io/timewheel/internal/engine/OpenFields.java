@@ -4,17 +4,18 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /**
- * The reference fields of a class that reflection may read. Those of the JDK are left out even if
- * they have been opened, so that no weak reference is followed.
+ * The reference fields of a class, each empty if reflection may not read it. Those of the JDK are
+ * empty even if they have been opened, so that no weak reference is followed.
  */
 final class OpenFields {
   /** Holds only the JDK's types, so it pins no class loader. */
-  private static final ClassValue<List<Field>> FIELDS =
+  private static final ClassValue<List<Optional<Field>>> FIELDS =
       new ClassValue<>() {
         @Override
-        protected List<Field> computeValue(Class<?> type) {
+        protected List<Optional<Field>> computeValue(Class<?> type) {
           return find(type);
         }
       };
@@ -22,7 +23,7 @@ final class OpenFields {
   private OpenFields() {}
 
   /** The first call for a class loads the types of its fields. */
-  static List<Field> of(Class<?> type) {
+  static List<Optional<Field>> of(Class<?> type) {
     return FIELDS.get(type);
   }
 
@@ -30,21 +31,20 @@ final class OpenFields {
     return type.getName().startsWith("java.");
   }
 
-  private static List<Field> find(Class<?> owner) {
-    List<Field> fields = new ArrayList<>();
+  private static List<Optional<Field>> find(Class<?> owner) {
+    List<Optional<Field>> fields = new ArrayList<>();
     try {
-      for (Class<?> type = owner; !isOfTheJdk(type); type = type.getSuperclass()) {
+      for (Class<?> type = owner; type != null; type = type.getSuperclass()) {
         for (Field field : type.getDeclaredFields()) {
-          if (!Modifier.isStatic(field.getModifiers())
-              && !field.getType().isPrimitive()
-              && field.trySetAccessible()) {
-            fields.add(field);
+          if (!Modifier.isStatic(field.getModifiers()) && !field.getType().isPrimitive()) {
+            boolean open = !isOfTheJdk(type) && field.trySetAccessible();
+            fields.add(open ? Optional.of(field) : Optional.empty());
           }
         }
       }
-      return fields;
     } catch (LinkageError | RuntimeException typeCannotBeLoaded) {
-      return fields;
+      fields.add(Optional.empty());
     }
+    return fields;
   }
 }

@@ -16,6 +16,14 @@ final class TaskSamples {
   /** A service looks large too, in the first task that holds it. So it takes several. */
   private static final int LEAST_LARGE = 4;
 
+  /** So many new timers must be seen to hold next to nothing, and twice as many are remembered. */
+  private static final int LEAST_TRUST = 128;
+
+  /** How many of those are undone by one that may hold more. */
+  private static final int DOUBT = 16;
+
+  private static final int TIMER_BYTES = 64;
+
   private final Heap heap;
 
   private long secondStartNanos;
@@ -35,6 +43,7 @@ final class TaskSamples {
   private long takenBackBytes;
   private long mostPending;
   private boolean settingRecord;
+  private int trust;
 
   /** The least that the heap has held since the last large task. */
   private long leastUsedSinceLarge;
@@ -50,6 +59,7 @@ final class TaskSamples {
       secondStartNanos = nowNanos;
       takenThisSecond = 0;
     } else if (takenThisSecond == MOST_EACH_SECOND) {
+      trust = 0;
       return false;
     }
     takenThisSecond++;
@@ -70,6 +80,11 @@ final class TaskSamples {
       takenBackBytes += Math.min(weight.takenBackBytes(), heap.maxBytes());
     }
     long bytes = weight.bytes();
+    if (!weight.whole() || !wouldAllBeLight(bytes, mostPending)) {
+      trust = Math.max(0, trust - DOUBT);
+    } else if (settingRecord) {
+      trust = Math.min(2 * LEAST_TRUST, trust + 1);
+    }
     if (isLarge(bytes)) {
       // A weight is an estimate, and no task is larger than the heap.
       long believed = Math.min(bytes, heap.maxBytes());
@@ -79,6 +94,16 @@ final class TaskSamples {
       lastLargeBytes = believed;
       leastUsedSinceLarge = heap.maxBytes();
     }
+  }
+
+  /** Whether the timers that have raised the number were seen, whole, to hold next to nothing. */
+  boolean areKnownToBeLight(long pending) {
+    return trust >= LEAST_TRUST && wouldAllBeLight(0, pending);
+  }
+
+  /** Whether so many timers with tasks of this size take less than a sixteenth of the heap. */
+  boolean wouldAllBeLight(long bytesEach, long pending) {
+    return bytesEach + TIMER_BYTES < heap.maxBytes() / 16 / Math.max(1, pending);
   }
 
   void observe(long usedBytes) {
@@ -96,6 +121,7 @@ final class TaskSamples {
       takenBack = 0;
       takenBackBytes = 0;
       mostPending = 0;
+      trust = 0;
     }
   }
 

@@ -2,12 +2,14 @@ package io.timewheel.internal.engine;
 
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
+import java.lang.reflect.Member;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -28,8 +30,9 @@ final class TaskScale {
 
   /**
    * @param takenBackBytes what an earlier task seemed to hold for itself, but shares with this one
+   * @param whole false if there may be more, behind closed fields or in what was passed over
    */
-  record Weight(long bytes, long takenBackBytes) {}
+  record Weight(long bytes, long takenBackBytes, boolean whole) {}
 
   Weight weigh(@Nullable Object task, @Nullable Object value) {
     Walk walk = newWalk();
@@ -70,6 +73,7 @@ final class TaskScale {
     private final List<Part> parts = new ArrayList<>();
     private final IdentityHashMap<Object, Part> byObject = new IdentityHashMap<>();
     private long takenBackBytes;
+    private boolean whole = true;
 
     Walk(Sightings sightings, long number) {
       this.sightings = sightings;
@@ -108,7 +112,7 @@ final class TaskScale {
           part.owner.bytes += part.bytes;
         }
       }
-      return new Weight((long) bytes, takenBackBytes);
+      return new Weight((long) bytes, takenBackBytes, whole && parts.size() < MAX_OBJECTS);
     }
 
     private void open(Part part, int mostElements) {
@@ -116,10 +120,17 @@ final class TaskScale {
       double standsFor = part.standsFor;
       part.bytes = standsFor * (OBJECT_BYTES + dataBytes(object));
       try {
-        for (Field field : OpenFields.of(object.getClass())) {
-          add(field.get(object), part, standsFor);
+        boolean closed = false;
+        for (Optional<Field> field : OpenFields.of(object.getClass())) {
+          closed |= field.isEmpty();
+          add(field.isEmpty() ? null : field.get().get(object), part, standsFor);
         }
         Elements elements = Elements.of(object, mostElements, random.nextInt(Integer.MAX_VALUE));
+        if (elements == null) {
+          whole &= !closed || isPlainValue(object);
+          return;
+        }
+        whole &= elements.some().size() == elements.count();
         for (Object element : elements.some()) {
           add(element, part, standsFor * elements.count() / elements.some().size());
         }
@@ -127,9 +138,20 @@ final class TaskScale {
         int each = object instanceof Map ? OBJECT_BYTES : REFERENCE_BYTES;
         part.bytes += standsFor * elements.count() * each;
       } catch (IllegalAccessException | LinkageError | RuntimeException unreadable) {
-        // Such as a list that another thread is changing. It counts as small.
+        whole = false; // Such as a list that another thread is changing.
       }
     }
+  }
+
+  /** Common in tasks, and with closed fields that lead to nothing of the task's own. */
+  private static boolean isPlainValue(Object object) {
+    return object instanceof String
+        || object instanceof Number
+        || object instanceof Enum
+        || object instanceof Class
+        || object instanceof Member
+        || object instanceof Optional
+        || object.getClass().getName().startsWith("java.time.");
   }
 
   private static long dataBytes(Object object) {

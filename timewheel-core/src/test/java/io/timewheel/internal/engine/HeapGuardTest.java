@@ -131,7 +131,8 @@ class HeapGuardTest {
     long credit = guard.credit(pending, added);
     if (guard.wantsSample()) {
       long ownBytes = tasksShowTheirSize ? bytesEach : 0;
-      guard.addSample(new TaskScale.Weight(newServices-- > 0 ? serviceBytes : ownBytes, 0));
+      guard.addSample(
+          new TaskScale.Weight(newServices-- > 0 ? serviceBytes : ownBytes, 0, tasksShowTheirSize));
     }
     return credit;
   }
@@ -242,6 +243,28 @@ class HeapGuardTest {
   }
 
   @ParameterizedTest
+  @ValueSource(ints = {1500, 20_000})
+  void norAreThousandsThatAreSeenToBeLight(int jobs) {
+    tasksShowTheirSize = true;
+    for (int job = 1; job <= jobs; job++) {
+      heap.nanos += 1_000_000;
+      heap.allocate(MAX / 100 * 96 / jobs, 0);
+      assertThat(addUpTo(job, 100)).isTrue();
+    }
+  }
+
+  @Test
+  void butAFloodOfHiddenDataThatFollowsThemIs() {
+    tasksShowTheirSize = true;
+    for (int job = 1; job <= 2000; job++) {
+      heap.allocate(MAX / 100 * 70 / 2000, 0);
+      assertThat(addUpTo(job, 100)).isTrue();
+    }
+    tasksShowTheirSize = false;
+    assertThat(addUpTo(Long.MAX_VALUE, 50_000)).isFalse();
+  }
+
+  @ParameterizedTest
   @CsvSource({"1000000, 200, 30", "250000, 600, 50", "250000, 2000, 50"})
   void aFloodOfLargeTasksIsRefusedBesideTimeoutsThatSwingByMore(long each, int swing, int period) {
     tasksShowTheirSize = true;
@@ -272,6 +295,20 @@ class HeapGuardTest {
       heap.live -= 30_000 * (pending - 5);
       heap.garbage += 30_000 * (pending - 5);
       pending = 5;
+    }
+  }
+
+  @Test
+  void norAreThoseWhoseGoingHasFreedNothing() {
+    tasksShowTheirSize = true;
+    assertThat(addUpTo(Long.MAX_VALUE, 400_000)).isFalse();
+    long most = pending;
+    pending = 1; // A cache holds their data too.
+    heap.allocate(MAX / 50, 0);
+    for (int entry = 2; entry <= most; entry++) {
+      assertThat(credit(400_000)).isPositive();
+      pending++;
+      added++;
     }
   }
 

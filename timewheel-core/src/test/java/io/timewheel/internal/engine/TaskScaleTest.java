@@ -69,6 +69,17 @@ class TaskScaleTest {
   }
 
   @Test
+  void aTaskIsWeighedWholeOnlyIfNothingOfItIsClosedOrPassedOver() {
+    var plain =
+        new Pair(List.of("id", UUID.randomUUID(), 1234L), ZonedDateTime.now(ZoneOffset.UTC));
+    assertThat(scale.weigh(holding(plain, TimeUnit.DAYS), null).whole()).isTrue();
+    assertThat(scale.weigh(new CompletableFuture<>(), null).whole()).isFalse();
+    assertThat(scale.weigh(Collections.unmodifiableList(new ArrayList<>()), null).whole())
+        .isFalse();
+    assertThat(scale.weigh(parts(), null).whole()).isFalse();
+  }
+
+  @Test
   void aServiceCountsOnlyForTheFirstTask() {
     var service = new Pair(new byte[100_000], new ArrayList<>());
     assertThat(weigh(service)).isGreaterThan(100_000);
@@ -188,17 +199,17 @@ class TaskScaleTest {
     byte[] shard = new byte[100_000];
     long bytes = scale.weigh(shard, null).bytes();
     for (int i = 0; i < 10; i++) {
-      assertThat(scale.weigh(null, null)).isEqualTo(new TaskScale.Weight(0, 0));
+      assertThat(scale.weigh(null, null)).isEqualTo(new TaskScale.Weight(0, 0, true));
     }
-    assertThat(scale.weigh(shard, null)).isEqualTo(new TaskScale.Weight(0, bytes));
-    assertThat(scale.weigh(shard, null)).isEqualTo(new TaskScale.Weight(0, 0));
+    assertThat(scale.weigh(shard, null)).isEqualTo(new TaskScale.Weight(0, bytes, true));
+    assertThat(scale.weigh(shard, null)).isEqualTo(new TaskScale.Weight(0, 0, true));
   }
 
   @Test
   void butNotForASecondTimerThatIsSetWithTheFirst() {
     byte[] payload = new byte[100_000];
     assertThat(scale.weigh(payload, null).bytes()).isGreaterThan(100_000);
-    assertThat(scale.weigh(payload, null)).isEqualTo(new TaskScale.Weight(0, 0));
+    assertThat(scale.weigh(payload, null)).isEqualTo(new TaskScale.Weight(0, 0, true));
   }
 
   @Test
