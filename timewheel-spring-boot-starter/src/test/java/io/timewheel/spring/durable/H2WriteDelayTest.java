@@ -4,7 +4,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Instant;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import org.h2.store.fs.Recorder;
@@ -100,6 +102,16 @@ class H2WriteDelayTest extends OnDatabases {
     app.timers().schedule("job", "key", FAR, null);
     assertThat(Thread.interrupted()).isTrue();
     assertThat(write).hasValue(Write.DONE);
+  }
+
+  /** H2 closes its file if the thread that writes to it is interrupted. */
+  @Test
+  void noWriteIsMadeOnTheCallersThread() {
+    Set<Thread> writers = ConcurrentHashMap.newKeySet();
+    FilePathRec.setRecorder(
+        (operation, file, data, position) -> writers.add(Thread.currentThread()));
+    app.timers().schedule("job", "key", FAR, null);
+    assertThat(writers).isNotEmpty().doesNotContain(Thread.currentThread());
   }
 
   private void stallTheCommitOf(String prefix) {

@@ -1,8 +1,16 @@
 package io.timewheel.spring.durable.internal.jdbc;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.timewheel.spring.durable.internal.OwnThreads;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import org.h2.engine.SessionLocal;
 import org.h2.jdbc.JdbcConnection;
 import org.h2.mvstore.MVStore;
@@ -16,17 +24,39 @@ import org.springframework.util.ReflectionUtils;
  * so once it reuses space, up to twenty of the latest are not found after a crash.
  */
 final class EmbeddedH2 {
+  /**
+   * Never interrupted, as a caller may be: H2 would stop waiting, or close its file. The thread
+   * ends by itself when it is idle.
+   */
+  private static final Executor WRITER =
+      new ThreadPoolExecutor(
+          0,
+          1,
+          1,
+          SECONDS,
+          new LinkedBlockingQueue<>(),
+          new OwnThreads(EmbeddedH2.class.getClassLoader()).daemonsNamed("h2-writer"));
+
   private EmbeddedH2() {}
 
-  /** Does nothing for a server, which outlives this JVM. */
+  /** Does nothing for a server, whose store is out of reach. */
   static void finishCheckpoint(Connection connection) throws SQLException {
     if (connection.isWrapperFor(JdbcConnection.class)
         && connection.unwrap(JdbcConnection.class).getSession() instanceof SessionLocal session) {
       MVStore store = session.getDatabase().getStore().getMvStore();
-      if (store.isPersistent()) {
-        // Waits for the writes that are under way, and keeps others out.
-        store.executeFilestoreOperation(headerWriterOf(store.getFileStore()));
+      if (store.isPersistent() && !store.isReadOnly()) {
+        writeHeaderOf(store);
       }
+    }
+  }
+
+  private static void writeHeaderOf(MVStore store) throws SQLException {
+    Runnable write = headerWriterOf(store.getFileStore());
+    try {
+      // Waits for the writes that are under way, and keeps others out.
+      CompletableFuture.runAsync(() -> store.executeFilestoreOperation(write), WRITER).join();
+    } catch (CompletionException failure) {
+      throw new SQLException("Cannot write the H2 file", failure);
     }
   }
 

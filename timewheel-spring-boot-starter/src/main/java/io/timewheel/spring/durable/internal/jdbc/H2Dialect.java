@@ -134,7 +134,7 @@ final class H2Dialect implements Dialect {
     if (!inFile) {
       return;
     }
-    // H2 does not wait for a write on a thread that has been interrupted.
+    // H2 would swallow the interrupt, and not wait for its write.
     boolean interrupted = Thread.interrupted();
     try {
       checkpoints.incrementAndGet();
