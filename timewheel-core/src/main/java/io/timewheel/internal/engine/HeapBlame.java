@@ -16,11 +16,6 @@ final class HeapBlame {
   }
 
   void observe(long pending, long usedBytes) {
-    // If the heap is still full once nearly all large tasks have gone, something else holds it.
-    long taskBytes = samples.largeTaskBytes();
-    if (taskBytes > 0 && pending < heap.maxBytes() / 32 / taskBytes) {
-      growth.forgetIfHalfHaveGone(pending);
-    }
     growth.observe(pending, usedBytes, heap.maxBytes(), heap.nanoTime());
     samples.observe(usedBytes);
   }
@@ -32,6 +27,11 @@ final class HeapBlame {
         || (taskBytes > 0
             && samples.largeOnesCameUpTo(liveBytes)
             && growth.roseByEnoughOf(taskBytes, pending, liveBytes, max));
+  }
+
+  /** If nearly all have gone and the heap is no emptier, they must not be blamed for it again. */
+  void endRefusals(long pending) {
+    growth.forgetIfNearlyAllHaveGone(pending);
   }
 
   /** The size of the large tasks that have been seen, or zero. */

@@ -52,8 +52,8 @@ final class HeapGrowth {
     }
   }
 
-  void forgetIfHalfHaveGone(long pending) {
-    if (pending < records.most() / 2) {
+  void forgetIfNearlyAllHaveGone(long pending) {
+    if (pending < records.most() / 4) {
       records.clear();
     }
   }

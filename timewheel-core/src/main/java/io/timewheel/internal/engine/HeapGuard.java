@@ -53,6 +53,7 @@ final class HeapGuard {
   /** What that collection left, or zero if there has been a cushion since. */
   private long confirmedBytes;
 
+  private boolean refusing;
   private boolean wantsSample;
 
   private long lastAdded;
@@ -85,6 +86,10 @@ final class HeapGuard {
     observe(pending, used);
     // The number may at most double unseen, once it is large enough to matter.
     long room = Math.min(room(pending, used), Math.max(FEW, pending));
+    if (refusing && !suspected) {
+      blame.endRefusals(pending);
+    }
+    refusing = room == 0;
     wantsSample = room > 0 && blame.wantsSample(pending, used, allocatedEach);
     if (wantsSample) {
       room = 1; // So that the next task is weighed too.

@@ -16,11 +16,14 @@ final class TaskSamples {
   /** A service looks large too, in the first task that holds it. So it takes several. */
   private static final int LEAST_LARGE = 4;
 
-  /** So many new timers must be seen to hold next to nothing, and twice as many are remembered. */
+  /** So many tasks must be seen to hold next to nothing, and twice as many are remembered. */
   private static final int LEAST_TRUST = 128;
 
   /** How many of those are undone by one that may hold more. */
   private static final int DOUBT = 16;
+
+  /** With more of those in all, they could fill the heap among any number of light ones. */
+  private static final int MOST_DOUBTFUL = 256;
 
   private static final int TIMER_BYTES = 64;
 
@@ -44,6 +47,7 @@ final class TaskSamples {
   private long mostPending;
   private boolean settingRecord;
   private int trust;
+  private long doubtful;
 
   /** The least that the heap has held since the last large task. */
   private long leastUsedSinceLarge;
@@ -59,7 +63,7 @@ final class TaskSamples {
       secondStartNanos = nowNanos;
       takenThisSecond = 0;
     } else if (takenThisSecond == MOST_EACH_SECOND) {
-      trust = 0;
+      doubtful = MOST_DOUBTFUL;
       return false;
     }
     takenThisSecond++;
@@ -82,7 +86,8 @@ final class TaskSamples {
     long bytes = weight.bytes();
     if (!weight.whole() || !wouldAllBeLight(bytes, mostPending)) {
       trust = Math.max(0, trust - DOUBT);
-    } else if (settingRecord) {
+      doubtful++;
+    } else {
       trust = Math.min(2 * LEAST_TRUST, trust + 1);
     }
     if (isLarge(bytes)) {
@@ -96,9 +101,9 @@ final class TaskSamples {
     }
   }
 
-  /** Whether the timers that have raised the number were seen, whole, to hold next to nothing. */
+  /** Whether nearly all the latest tasks were seen, whole, to hold next to nothing. */
   boolean areKnownToBeLight(long pending) {
-    return trust >= LEAST_TRUST && wouldAllBeLight(0, pending);
+    return trust >= LEAST_TRUST && doubtful < MOST_DOUBTFUL && wouldAllBeLight(0, pending);
   }
 
   /** Whether so many timers with tasks of this size take less than a sixteenth of the heap. */
@@ -122,6 +127,7 @@ final class TaskSamples {
       takenBackBytes = 0;
       mostPending = 0;
       trust = 0;
+      doubtful = 0;
     }
   }
 

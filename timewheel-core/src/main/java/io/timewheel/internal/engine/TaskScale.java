@@ -3,6 +3,7 @@ package io.timewheel.internal.engine;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Member;
+import java.lang.reflect.Modifier;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -30,7 +31,8 @@ final class TaskScale {
 
   /**
    * @param takenBackBytes what an earlier task seemed to hold for itself, but shares with this one
-   * @param whole false if there may be more, behind closed fields or in what was passed over
+   * @param whole false if there may be more, behind closed fields or in what was passed over, or if
+   *     more could be put in later
    */
   record Weight(long bytes, long takenBackBytes, boolean whole) {}
 
@@ -123,6 +125,7 @@ final class TaskScale {
         boolean closed = false;
         for (Optional<Field> field : OpenFields.of(object.getClass())) {
           closed |= field.isEmpty();
+          whole &= field.isEmpty() || Modifier.isFinal(field.get().getModifiers());
           add(field.isEmpty() ? null : field.get().get(object), part, standsFor);
         }
         Elements elements = Elements.of(object, mostElements, random.nextInt(Integer.MAX_VALUE));
@@ -130,7 +133,7 @@ final class TaskScale {
           whole &= !closed || isPlainValue(object);
           return;
         }
-        whole &= elements.some().size() == elements.count();
+        whole &= elements.some().size() == elements.count() && cannotGrow(object);
         for (Object element : elements.some()) {
           add(element, part, standsFor * elements.count() / elements.some().size());
         }
@@ -141,6 +144,11 @@ final class TaskScale {
         whole = false; // Such as a list that another thread is changing.
       }
     }
+  }
+
+  private static boolean cannotGrow(Object container) {
+    return container instanceof Optional
+        || container.getClass().getName().startsWith("java.util.ImmutableCollections$");
   }
 
   /** Common in tasks, and with closed fields that lead to nothing of the task's own. */

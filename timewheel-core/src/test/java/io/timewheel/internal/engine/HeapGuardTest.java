@@ -264,6 +264,19 @@ class HeapGuardTest {
     assertThat(addUpTo(Long.MAX_VALUE, 50_000)).isFalse();
   }
 
+  @Test
+  void soIsOneThatIsMixedWithThem() {
+    boolean accepted = true;
+    while (accepted) {
+      heap.nanos += 20_000_000;
+      tasksShowTheirSize = true;
+      accepted = addUpTo(pending + 19, 20);
+      tasksShowTheirSize = false;
+      accepted &= addUpTo(pending + 1, 100_000);
+    }
+    assertThat(heap.live).isBetween(MAX / 100 * 92, MAX / 100 * 98);
+  }
+
   @ParameterizedTest
   @CsvSource({"1000000, 200, 30", "250000, 600, 50", "250000, 2000, 50"})
   void aFloodOfLargeTasksIsRefusedBesideTimeoutsThatSwingByMore(long each, int swing, int period) {
@@ -303,9 +316,11 @@ class HeapGuardTest {
     tasksShowTheirSize = true;
     assertThat(addUpTo(Long.MAX_VALUE, 400_000)).isFalse();
     long most = pending;
-    pending = 1; // A cache holds their data too.
-    heap.allocate(MAX / 50, 0);
-    for (int entry = 2; entry <= most; entry++) {
+    heap.allocate(MAX / 20, 0);
+    while (credit(400_000) == 0) {
+      pending--; // A cache holds their data too.
+    }
+    while (pending < most) {
       assertThat(credit(400_000)).isPositive();
       pending++;
       added++;

@@ -80,6 +80,14 @@ class TaskScaleTest {
   }
 
   @Test
+  void norIfItCanBeFilledLater() {
+    for (Object held :
+        List.of(new Holder(), new ArrayList<>(), new Object[1], new AtomicReference<>("a"))) {
+      assertThat(scale.weigh(held, null).whole()).as("%s", held).isFalse();
+    }
+  }
+
+  @Test
   void aServiceCountsOnlyForTheFirstTask() {
     var service = new Pair(new byte[100_000], new ArrayList<>());
     assertThat(weigh(service)).isGreaterThan(100_000);
