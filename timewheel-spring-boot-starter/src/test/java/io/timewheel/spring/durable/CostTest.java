@@ -90,20 +90,21 @@ class CostTest extends OnDatabases {
 
   @Test
   void anH2FileLevelsOffUnderLoadAndShrinksWhenIdle() throws Exception {
-    // H2 keeps all that it wrote for this long, and for 45 s by default.
+    // H2 keeps all that it wrote for this long, and for 45 s by default. With much less, H2 2.5.252
+    // can free its own latest chunk in a pause between two writes, which closes the database.
     App app =
         start(
             TestDatabase.H2,
             Gate.class,
-            "spring.datasource.url=" + url(TestDatabase.H2) + ";RETENTION_TIME=500");
+            "spring.datasource.url=" + url(TestDatabase.H2) + ";RETENTION_TIME=1500");
     app.bean(Gate.class).open();
     Path file = directory.resolve("timers.mv.db");
     long largest = 0;
-    for (int i = 0; i < TIMERS; i++) {
+    for (int i = 0; i < 2 * TIMERS; i++) {
       app.timers()
           .schedule("job", UUID.randomUUID().toString(), i % 10 == 0 ? FAR : Instant.EPOCH, null);
       largest = Math.max(largest, Files.size(file));
-      MILLISECONDS.sleep(2); // A steady load, and at most 250 timers in a retention time.
+      MILLISECONDS.sleep(2); // A steady load, and at most 750 timers in a retention time.
     }
     long written =
         Long.parseLong(

@@ -73,7 +73,7 @@ class CrashTest extends OnDatabases {
         start(
             TestDatabase.H2,
             NoHandlers.class,
-            "spring.datasource.url=" + url + ";RETENTION_TIME=0");
+            "spring.datasource.url=" + url + ";RETENTION_TIME=0;AUTO_COMPACT_FILL_RATE=0");
     var copy =
         new JdbcTemplate(new DriverManagerDataSource(url.replace("timers;", "copy;"), "sa", null));
     for (int acknowledged = 1; acknowledged <= 100; acknowledged++) {
