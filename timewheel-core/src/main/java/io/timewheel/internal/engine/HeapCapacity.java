@@ -74,14 +74,25 @@ final class HeapCapacity {
    * @param collected whether the JVM has just collected on request
    */
   boolean fill(long wantedBytes, boolean collected) {
-    long usedBytes = heap.pad(reserveBytes() + cushionBytes() + wantedBytes);
-    dropCushion();
+    long usedBytes = padOnce(wantedBytes);
+    if (usedBytes >= 0 && heap.maxBytes() - usedBytes > reserveBytes() / 2) {
+      // That would lower the ceiling. But where a young collection has just left no region free, G1
+      // clears even new padding for its age, which looks the same. So it must happen twice.
+      long again = padOnce(wantedBytes);
+      usedBytes = again == Heap.FITS ? again : Math.max(usedBytes, again);
+    }
     known = usedBytes >= 0;
     if (usedBytes == Heap.UNKNOWN) {
       return collected;
     }
     foundBytes = known ? usedBytes : Long.MAX_VALUE;
     return known;
+  }
+
+  private long padOnce(long wantedBytes) {
+    long usedBytes = heap.pad(reserveBytes() + cushionBytes() + wantedBytes);
+    dropCushion();
+    return usedBytes;
   }
 
   private boolean isNearCeiling(long liveBytes) {

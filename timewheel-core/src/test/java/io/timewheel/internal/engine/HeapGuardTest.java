@@ -46,6 +46,9 @@ class HeapGuardTest {
     /** How much fits, which the figures do not tell. */
     long capacity = MAX;
 
+    /** So many times, the padding is cleared for its age while there is still room. */
+    int earlyClearings;
+
     void allocate(long liveBytes, long garbageBytes) {
       live += liveBytes;
       garbage += garbageBytes;
@@ -78,7 +81,7 @@ class HeapGuardTest {
       padding = bytes;
       if (bytes > 0 && live + soft + padding > capacity) {
         clearSoft();
-        return capacity;
+        return earlyClearings-- > 0 ? live : capacity;
       }
       if (bytes > 0 && usedBytes() + padding > capacity) {
         collectAll();
@@ -422,6 +425,17 @@ class HeapGuardTest {
     assertThat(addUpTo(20_000, 50)).isTrue();
     assertThat(addUpTo(Long.MAX_VALUE, bytesEach)).isFalse();
     assertThat(heap.capacity - heap.live).isBetween(MAX / 100 * 2, MAX / 100 * 8);
+  }
+
+  @Test
+  void paddingThatIsClearedForItsAgeDoesNotMakeItSeemSmaller() {
+    heap.capacity = MAX / 100 * 70;
+    addUpTo(2000, 50);
+    assertThat(addUpTo(Long.MAX_VALUE, 300_000)).isFalse();
+    heap.capacity = MAX / 100 * 74;
+    heap.earlyClearings = 1;
+    heap.nanos += MINUTES.toNanos(1);
+    assertThat(addUpTo(pending + 1, 300_000)).isTrue();
   }
 
   @Test
