@@ -1,7 +1,11 @@
 package io.timewheel.spring;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
@@ -17,12 +21,10 @@ abstract class InSmallHeap {
   }
 
   static long figure(String output, String name) {
-    return output
-        .lines()
-        .filter(line -> line.startsWith(name + " "))
-        .mapToLong(line -> Long.parseLong(line.substring(name.length() + 1)))
-        .findFirst()
-        .orElseThrow(() -> new AssertionError(output));
+    // Another thread's dying words may stand before it on the line.
+    Matcher found = Pattern.compile(Pattern.quote(name) + " (\\d+)").matcher(output);
+    assertThat(found.find()).as("%s in %s", name, output).isTrue();
+    return Long.parseLong(found.group(1));
   }
 
   static ThreadPoolTaskScheduler scheduler(String name) {
