@@ -110,9 +110,10 @@ final class KeyTable<K, V> {
       }
       Object result;
       try {
+        int draws = 0;
         do {
           result = timer.touch(condition, value, deadlineNanos, nowNanos);
-        } while (result == Outcome.OVER_LIMIT && timer.drawCredit(value, nowNanos));
+        } while (result == Outcome.OVER_LIMIT && timer.drawCredit(value, nowNanos, draws++ > 0));
       } finally {
         if (timer.value() == null && condition != Condition.IF_PRESENT) {
           timer.discardIfVacant();

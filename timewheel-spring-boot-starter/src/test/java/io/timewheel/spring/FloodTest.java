@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.timewheel.KeyedTimers;
+import java.io.ByteArrayInputStream;
 import java.io.PrintStream;
 import java.lang.ref.SoftReference;
 import java.nio.ByteBuffer;
@@ -12,6 +13,8 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,9 +23,13 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.SplittableRandom;
 import java.util.UUID;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -84,6 +91,18 @@ class FloodTest extends InSmallHeap {
 
   @ParameterizedTest
   @CsvSource({
+    "128m, G1, hidden view 200",
+    "64m, G1, hidden stream 350",
+    "128m, Serial, hidden future 500",
+    "256m, Parallel, hidden late 500",
+    "256m, G1, hidden view 1000"
+  })
+  void soIsOneWhoseDataCannotBeRead(String heap, String collector, String kind) throws Exception {
+    assertRefusedInTime(heap, collector, Flood.class, "wheel", kind);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
     "64m, G1, 0, 64",
     "96m, G1, 0, 100",
     "96m, Parallel, 0, 100",
@@ -109,7 +128,13 @@ class FloodTest extends InSmallHeap {
   }
 
   @ParameterizedTest
-  @CsvSource({"128m, G1, 8, 1024", "64m, G1, 8, 256", "128m, Serial, 32, 500"})
+  @CsvSource({
+    "128m, G1, 8, 1024",
+    "64m, G1, 8, 256",
+    "128m, Serial, 32, 500",
+    "64m, G1, 8, 1024",
+    "256m, G1, 32, 1024"
+  })
   void soIsOneFromManyThreads(String heap, String collector, String threads, String kilobytes)
       throws Exception {
     assertRefusedInTime(heap, collector, FloodFromManyThreads.class, threads, kilobytes);
@@ -168,6 +193,20 @@ class FloodTest extends InSmallHeap {
         .contains("accepted all");
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "wheel, entry, 300, 1",
+    "wheel, entry, 300, 16",
+    "wheel, closed, 300, 16",
+    "wheel, closed, 1500, 1",
+    "spring, entry, 300, 16"
+  })
+  void norABoundedOneWhoseTimersHoldMore(
+      String scheduler, String held, String entries, String threads) throws Exception {
+    assertThat(run("-Xmx256m -XX:+UseG1GC", BoundedCache.class, scheduler, held, entries, threads))
+        .contains("accepted all");
+  }
+
   private void assertRefusedInTime(
       String heap, String collector, Class<?> main, String... arguments) throws Exception {
     String options = "-Xmx" + heap + " -XX:+ExitOnOutOfMemoryError -XX:+Use" + collector + "GC";
@@ -216,6 +255,11 @@ class FloodTest extends InSmallHeap {
       Duration delay = Duration.ofSeconds(1);
       Consumer<Object> later =
           data -> scheduler.schedule(() -> count(data), Instant.now().plus(delay));
+      if (kind.startsWith("hidden ")) {
+        String[] words = kind.split(" ", -1);
+        int bytes = Integer.parseInt(words[2]) << 10;
+        return i -> hide(new byte[bytes], words[1], later);
+      }
       return switch (kind) {
         case "delayed" -> i -> later.accept(null);
         case "due" -> i -> scheduler.execute(() -> count(i));
@@ -258,6 +302,19 @@ class FloodTest extends InSmallHeap {
           yield i -> later.accept(new UUID(i, 0));
         }
       };
+    }
+
+    private static void hide(byte[] data, String where, Consumer<Object> later) {
+      switch (where) {
+        case "view" -> later.accept(Collections.unmodifiableList(Arrays.asList(data, data)));
+        case "stream" -> later.accept(new ByteArrayInputStream(data));
+        case "future" -> later.accept(new FutureTask<>(() -> data.length));
+        default -> {
+          List<byte[]> parts = new ArrayList<>();
+          later.accept(parts);
+          parts.add(data);
+        }
+      }
     }
 
     private record Line(long order, String product) {}
@@ -457,6 +514,40 @@ class FloodTest extends InSmallHeap {
         cache.put(id, new byte[(int) bytesEach / 1000][980]);
         timers.add(scheduler.schedule(() -> cache.remove(id), Instant.now().plusSeconds(3600)));
         LockSupport.parkNanos(150_000); // Slowly enough for each task to be weighed.
+      }
+      System.out.println("accepted all");
+    }
+  }
+
+  /** Threads fill a cache to 93% of the heap, and then replace each entry once. */
+  static class BoundedCache {
+    private record Slot(Object entry, Future<?> timer) {}
+
+    public static void main(String[] args) throws Exception {
+      ThreadPoolTaskScheduler scheduler = scheduler(args[0]);
+      int threads = Integer.parseInt(args[3]);
+      int each = Integer.parseInt(args[2]) / threads;
+      long bytes = (long) (Runtime.getRuntime().maxMemory() * 0.93 - liveBytes()) / each / threads;
+      Callable<Queue<Slot>> fill =
+          () -> {
+            Queue<Slot> slots = new ArrayDeque<>();
+            for (int i = 0; i < 2 * each; i++) {
+              if (i >= each) {
+                slots.remove().timer().cancel(false);
+              }
+              Object entry = new byte[(int) bytes / 1004][980];
+              Object held = args[1].equals("entry") ? entry : new CountDownLatch(1);
+              Instant due = Instant.now().plusSeconds(3600);
+              slots.add(new Slot(entry, scheduler.schedule(() -> Flood.count(held), due)));
+            }
+            return slots;
+          };
+      scheduler.setRemoveOnCancelPolicy(true);
+      ExecutorService callers = Executors.newFixedThreadPool(threads);
+      List<Future<Queue<Slot>>> parts = callers.invokeAll(Collections.nCopies(threads, fill));
+      callers.shutdown();
+      for (Future<Queue<Slot>> part : parts) {
+        part.get();
       }
       System.out.println("accepted all");
     }

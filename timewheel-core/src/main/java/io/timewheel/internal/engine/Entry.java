@@ -60,7 +60,7 @@ public abstract class Entry extends Node {
     long deadlineNanos = Wheel.deadlineOf(this);
     stripe.congestion.stepAside();
     boolean placed = false;
-    while (!placed) {
+    for (boolean again = false; !placed; again = true) {
       stripe.lock();
       try {
         if (!stripe.lifecycle.acceptsTasks()) {
@@ -73,7 +73,7 @@ public abstract class Entry extends Node {
       } finally {
         stripe.held = FREE;
       }
-      if (!placed && !stripe.drawCredit(nowNanos, task, null)) {
+      if (!placed && !stripe.drawCredit(nowNanos, task, null, again)) {
         return Admission.OVER_LIMIT;
       }
     }

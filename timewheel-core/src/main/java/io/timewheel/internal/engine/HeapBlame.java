@@ -23,7 +23,10 @@ final class HeapBlame {
   boolean isDueToTimers(long pending, long liveBytes) {
     long max = heap.maxBytes();
     long taskBytes = samples.largeTaskBytes();
-    return (!samples.areKnownToBeLight(pending) && growth.keptStep(pending, liveBytes, max))
+    return (!samples.areKnownToBeLight(pending)
+            && (growth.keptStep(pending, liveBytes, max)
+                || (samples.unreadOnesCameUpTo(liveBytes)
+                    && growth.roseBeyondChance(pending, liveBytes, max))))
         || (taskBytes > 0
             && samples.largeOnesCameUpTo(liveBytes)
             && growth.roseByEnoughOf(taskBytes, pending, liveBytes, max));

@@ -12,7 +12,12 @@ final class HeapCapacity {
   /** G1 fails unless it has a few whole regions free, however small the heap. */
   static final long MIN_RESERVE_BYTES = 4 << 20;
 
+  /** Less than what any timer saves over one on Spring's scheduler. */
+  private static final long SAVED_BYTES_EACH = 32;
+
   private final Heap heap;
+
+  private long savedBytes;
 
   /** What was in use when the heap last ran out, unless it has held more since. */
   private long foundBytes = Long.MAX_VALUE;
@@ -26,19 +31,35 @@ final class HeapCapacity {
     this.heap = heap;
   }
 
+  void fitReserveTo(long pending) {
+    savedBytes = pending * SAVED_BYTES_EACH;
+  }
+
+  /**
+   * Left free for the application. A narrow one takes little from a cache that only looks like a
+   * flood, so it is wider only by what the timers have saved, or if the collector needs that.
+   */
   long reserveBytes() {
+    long narrow = Math.max(MIN_RESERVE_BYTES, heap.maxBytes() / 32);
+    long wide = wideReserveBytes();
+    return heap.collectsConcurrently() ? wide : Math.max(narrow, Math.min(wide, savedBytes));
+  }
+
+  private long wideReserveBytes() {
     return Math.max(MIN_RESERVE_BYTES, heap.maxBytes() / 16);
   }
 
   /**
-   * The reserve covers a small loss, such as every collector has. A larger one comes on top of it.
+   * A wide reserve covers a small loss, such as every collector has. A larger one comes on top of
+   * it.
    */
   long ceilingBytes() {
     long lostBytes = Math.max(0, heap.maxBytes() - foundBytes);
     // Padding packs better than large tasks, so it finds more room than they will. A concurrent
     // collector has more padding, and needs the wider margin.
-    long marginBytes = (heap.collectsConcurrently() ? 2 : 1) * reserveBytes();
-    return heap.maxBytes() - Math.max(reserveBytes(), lostBytes + Math.min(lostBytes, marginBytes));
+    long marginBytes = (heap.collectsConcurrently() ? 2 : 1) * wideReserveBytes();
+    long leastBytes = Math.min(wideReserveBytes(), lostBytes + reserveBytes());
+    return heap.maxBytes() - Math.max(leastBytes, lostBytes + Math.min(lostBytes, marginBytes));
   }
 
   boolean goesWithoutCushion() {
@@ -75,8 +96,9 @@ final class HeapCapacity {
    */
   boolean fill(long wantedBytes, boolean collected) {
     long usedBytes = padOnce(wantedBytes);
-    if (usedBytes >= 0 && heap.maxBytes() - usedBytes > reserveBytes() / 2) {
-      // That would lower the ceiling. But where a young collection has just left no region free, G1
+    if (usedBytes >= 0 && heap.maxBytes() - usedBytes > wideReserveBytes() / 2) {
+      // That would lower the ceiling by much. But where a young collection has just left no region
+      // free, G1
       // clears even new padding for its age, which looks the same. So it must happen twice.
       long again = padOnce(wantedBytes);
       usedBytes = again == Heap.FITS ? again : Math.max(usedBytes, again);
@@ -90,7 +112,7 @@ final class HeapCapacity {
   }
 
   private long padOnce(long wantedBytes) {
-    long usedBytes = heap.pad(reserveBytes() + cushionBytes() + wantedBytes);
+    long usedBytes = heap.pad(wideReserveBytes() + cushionBytes() + wantedBytes);
     dropCushion();
     return usedBytes;
   }

@@ -101,6 +101,21 @@ final class HeapGrowth {
     return false;
   }
 
+  /** Whether it has risen all through the heap's last growth, and by more than it has swung. */
+  boolean roseBeyondChance(long pending, long liveBytes, long maxBytes) {
+    int top = HeapProfile.levelOf(liveBytes, maxBytes);
+    long leastOfRecords = Math.max(MIN_RISE, records.swing());
+    long leastOfClimb = Math.max(2 * MIN_RISE, climb.swing());
+    for (int span = LEVELS / 8; span <= top && pending >= MIN_RISE; span += PARTS) {
+      // Garbage alone can fill a small part of the heap during one climb.
+      if (records.roseSteadily(records.most(), leastOfRecords, top, span, PARTS)
+          || (span >= LEVELS / 4 && climb.roseSteadily(pending, leastOfClimb, top, span, PARTS))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** Whether it has risen by enough tasks of any size. */
   boolean roseAtAll(long pending, long liveBytes, long maxBytes) {
     return roseByEnoughOf(Long.MAX_VALUE, pending, liveBytes, maxBytes);

@@ -16,15 +16,13 @@ final class HeapGuard {
   /** Room is given as if the next tasks were this large, whatever those before have been. */
   private static final long LARGE_TASK_BYTES = 64 << 10;
 
-  /** Room is kept for a large task in the hands of so many threads. */
-  private static final int CALLERS = 8;
-
   private static final long MIN_REST_NANOS = SECONDS.toNanos(1);
 
   /** After a collection has found the heap full, none is asked for in so many times as long. */
   private static final int REST_FACTOR = 50;
 
   private final Heap heap;
+  private final Callers callers;
   private final int stripes;
   private final HeapEstimate estimate;
   private final HeapCapacity capacity;
@@ -65,8 +63,9 @@ final class HeapGuard {
    */
   private long allocatedEach = 1;
 
-  HeapGuard(Heap heap, int stripes) {
+  HeapGuard(Heap heap, Callers callers, int stripes) {
     this.heap = heap;
+    this.callers = callers;
     this.stripes = stripes;
     this.estimate = new HeapEstimate(heap);
     this.capacity = new HeapCapacity(heap);
@@ -96,7 +95,9 @@ final class HeapGuard {
     }
     lastAdded = added;
     lastUsedBytes = heap.usedBytes();
-    return (room + stripes - 1) / stripes;
+    long share = (room + stripes - 1) / stripes;
+    callers.accepted(share);
+    return share;
   }
 
   /** Whether the task that the last credit was for should be weighed. */
@@ -127,9 +128,7 @@ final class HeapGuard {
       return heap.maxBytes() / 8 / allocatedEach + 1;
     }
 
-    // Callers make their tasks before they can be refused, and G1 can take twice an array's size.
-    long inFlight = Math.min(heap.maxBytes() / 8, 2 * CALLERS * blame.largeTaskBytes());
-    long spare = spareBytes(inFlight, pending, used);
+    long spare = spareBytes(callers.ownBytes(blame.largeTaskBytes()), pending, used);
     if (spare <= 0) {
       return 0;
     }
@@ -147,6 +146,7 @@ final class HeapGuard {
   /** Positive unless the timers are to be refused. */
   private long spareBytes(long wantedBytes, long pending, long usedBytes) {
     estimate.update(pending, usedBytes);
+    capacity.fitReserveTo(pending);
     // A cushion costs little, so it goes by the worst case: the new timers hold all they allocated.
     long worst = expectsLargeTasks() ? usedBytes : estimate.liveBytes(allocatedEach);
     boolean wary = needsTheWorstCase() && !(falseAlarm && heap.nanoTime() - restUntilNanos < 0);
@@ -163,10 +163,21 @@ final class HeapGuard {
     if (!blame.isDueToTimers(pending, live)) {
       return Math.max(1, capacity.ceilingBytes() - live - wantedBytes);
     }
-    if (live + wantedBytes >= capacity.ceilingBytes() && !isResting()) {
-      live = confirm(wantedBytes, pending);
+    long taskBytes = blame.largeTaskBytes();
+    if (taskBytes > 0) {
+      callers.watch(usedBytes);
+    } else {
+      callers.forget();
     }
-    long spare = capacity.ceilingBytes() - live - wantedBytes;
+    long spare = capacity.ceilingBytes() - live - wantedBytes - callers.othersBytes(taskBytes);
+    if (spare <= 0 && !isResting()) {
+      if (taskBytes > 0) {
+        callers.gather();
+      }
+      live = confirm(wantedBytes, pending);
+      spare = capacity.ceilingBytes() - live - wantedBytes;
+      callers.foundSpare(spare, taskBytes);
+    }
     boolean full =
         spare <= 0 && confirmed && blame.isDueToTimers(pending, estimate.collectedBytes());
     return full ? 0 : Math.max(1, spare);

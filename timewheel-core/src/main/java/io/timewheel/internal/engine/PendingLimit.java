@@ -4,6 +4,8 @@ import static io.timewheel.internal.wheel.Geometry.NEVER;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.lang.invoke.VarHandle;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,12 +28,20 @@ public final class PendingLimit {
   @GuardedBy("this")
   private final HeapGuard heap;
 
+  /** Those that draw credit. Guarded by this object, apart from their arrival. */
+  final Callers callers;
+
   private final TaskScale scale = new TaskScale();
+
+  /** Left for the next draw, so that a caller with a task in hand waits nowhere else. */
+  private final Queue<TaskScale.Weight> weights = new ConcurrentLinkedQueue<>();
 
   PendingLimit(long maxPending, Stripe[] stripes) {
     this.maxPending = maxPending;
     this.stripes = stripes;
-    this.heap = new HeapGuard(new JvmHeap(), stripes.length);
+    Heap jvm = new JvmHeap();
+    this.callers = new Callers(jvm);
+    this.heap = new HeapGuard(jvm, callers, stripes.length);
   }
 
   public long maxPending() {
@@ -63,6 +73,9 @@ public final class PendingLimit {
   record Credit(int entries, long lapsesNanos, boolean refundable, boolean wantsSample) {}
 
   synchronized Credit grant(long nowNanos) {
+    for (var weight = weights.poll(); weight != null; weight = weights.poll()) {
+      heap.addSample(weight);
+    }
     long pending = pending();
     boolean byHeap = maxPending == BY_HEAP;
     long share =
@@ -78,10 +91,7 @@ public final class PendingLimit {
 
   /** Called with no lock held. Each caller weighs its own, so that none can run ahead unseen. */
   void weigh(@Nullable Object task, @Nullable Object value) {
-    TaskScale.Weight weight = scale.weigh(task, value);
-    synchronized (this) {
-      heap.addSample(weight);
-    }
+    weights.add(scale.weigh(task, value));
   }
 
   private long added() {

@@ -110,11 +110,15 @@ public final class Stripe extends StripeLock {
    * Returns false if the limit has been reached.
    *
    * @param task what the next entry holds, with its {@code value} if it is a key
+   * @param again whether another thread took the credit that was drawn for it. Weighed twice, its
+   *     data would seem to be shared
    */
-  boolean drawCredit(long nowNanos, @Nullable Object task, @Nullable Object value) {
+  boolean drawCredit(long nowNanos, @Nullable Object task, @Nullable Object value, boolean again) {
     PendingLimit limit = shared.limit;
     PendingLimit.Credit granted;
+    limit.callers.arrive();
     synchronized (limit) {
+      limit.callers.served++;
       granted = limit.grant(nowNanos);
       // Read first: a call under the lock could overflow the stack and leave it held.
       int entries = granted.entries();
@@ -127,7 +131,7 @@ public final class Stripe extends StripeLock {
       creditAtNextCheck = entries;
       held = FREE;
     }
-    if (granted.wantsSample()) {
+    if (granted.wantsSample() && !again) {
       limit.weigh(task, value);
     }
     return granted.entries() > 0;

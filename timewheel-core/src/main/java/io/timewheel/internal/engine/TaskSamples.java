@@ -52,6 +52,11 @@ final class TaskSamples {
   /** The least that the heap has held since the last large task. */
   private long leastUsedSinceLarge;
 
+  /** The tasks that could not be read whole, and the same for the last of them. */
+  private long unread;
+
+  private long leastUsedSinceUnread;
+
   TaskSamples(Heap heap) {
     this.heap = heap;
   }
@@ -90,6 +95,10 @@ final class TaskSamples {
     } else {
       trust = Math.min(2 * LEAST_TRUST, trust + 1);
     }
+    if (!weight.whole()) {
+      unread++;
+      leastUsedSinceUnread = heap.maxBytes();
+    }
     if (isLarge(bytes)) {
       // A weight is an estimate, and no task is larger than the heap.
       long believed = Math.min(bytes, heap.maxBytes());
@@ -113,6 +122,7 @@ final class TaskSamples {
 
   void observe(long usedBytes) {
     leastUsedSinceLarge = Math.min(leastUsedSinceLarge, usedBytes);
+    leastUsedSinceUnread = Math.min(leastUsedSinceUnread, usedBytes);
   }
 
   /** Forgets the samples once they have not been needed for a while. */
@@ -128,12 +138,18 @@ final class TaskSamples {
       mostPending = 0;
       trust = 0;
       doubtful = 0;
+      unread = 0;
     }
   }
 
   /** Whether they have kept coming as the heap grew to this. Services are all seen early on. */
   boolean largeOnesCameUpTo(long liveBytes) {
     return liveBytes - leastUsedSinceLarge <= heap.maxBytes() / 8;
+  }
+
+  /** Whether tasks that may hide any amount of data have kept coming as the heap grew to this. */
+  boolean unreadOnesCameUpTo(long liveBytes) {
+    return unread >= LEAST_LARGE && liveBytes - leastUsedSinceUnread <= heap.maxBytes() / 8;
   }
 
   /**

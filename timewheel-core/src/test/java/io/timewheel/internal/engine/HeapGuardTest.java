@@ -15,7 +15,8 @@ class HeapGuardTest {
   private static final long MAX = 128L << 20;
 
   private final Model heap = new Model();
-  private final HeapGuard guard = new HeapGuard(heap, 8);
+  private final Callers callers = new Callers(heap);
+  private final HeapGuard guard = new HeapGuard(heap, callers, 8);
   private long pending;
   private long added;
   private boolean tasksShowTheirSize;
@@ -24,6 +25,9 @@ class HeapGuardTest {
   private long newServices;
 
   private long serviceBytes;
+
+  /** Other callers, who each hold a task of 2 MB until the next credit has been drawn. */
+  private int queueing;
 
   /** Credit lapses with time: once tasks have taken this much, or during a collection. */
   private long lapseBytes = MAX;
@@ -45,6 +49,8 @@ class HeapGuardTest {
 
     /** How much fits, which the figures do not tell. */
     long capacity = MAX;
+
+    Runnable duringPause = () -> {};
 
     /** So many times, the padding is cleared for its age while there is still room. */
     int earlyClearings;
@@ -128,10 +134,20 @@ class HeapGuardTest {
     public long nanoTime() {
       return nanos;
     }
+
+    @Override
+    public void pause(long pauseNanos) {
+      nanos += pauseNanos;
+      duringPause.run();
+    }
   }
 
   private long credit(long bytesEach) {
     long credit = guard.credit(pending, added);
+    callers.served += queueing;
+    heap.live -= queueing * 2_000_000L;
+    heap.garbage += queueing * 2_000_000L;
+    queueing = 0;
     if (guard.wantsSample()) {
       long ownBytes = tasksShowTheirSize ? bytesEach : 0;
       guard.addSample(
@@ -200,8 +216,15 @@ class HeapGuardTest {
     tasksShowTheirSize = true;
     heap.allocate(MAX / 100 * otherPercent, 0);
     assertThat(addUpTo(Long.MAX_VALUE, each)).isFalse();
-    long keptForCallers = Math.min(MAX / 8, 16 * each);
-    assertThat(heap.live + keptForCallers).isBetween(MAX / 100 * 92, MAX / 100 * 98);
+    assertThat(heap.live + 3 * each).isBetween(MAX / 100 * 94, MAX / 100 * 98);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, 150000", "0, 1000000", "0, 2000000", "50, 1000000", "80, 300000"})
+  void soIsOneWhoseDataCannotBeRead(long otherPercent, long each) {
+    heap.allocate(MAX / 100 * otherPercent, 0);
+    assertThat(addUpTo(Long.MAX_VALUE, each)).isFalse();
+    assertThat(heap.live).isBetween(MAX / 100 * 96, MAX / 100 * 99);
   }
 
   @Test
@@ -236,6 +259,7 @@ class HeapGuardTest {
   @ParameterizedTest
   @CsvSource({"40, 0, 0", "200, 0, 0", "990, 0, 0", "40, 6, 600", "300, 6, 600", "300, 6, 8000"})
   void norAreSmallTasksThatComeInStepWithIt(int jobs, int services, long kilobytesEach) {
+    tasksShowTheirSize = true;
     newServices = services;
     serviceBytes = kilobytesEach << 10;
     for (int job = 1; job <= jobs; job++) {
@@ -243,6 +267,17 @@ class HeapGuardTest {
       assertThat(addUpTo(job, 100)).isTrue();
     }
     assertThat(heap.fullCollections + heap.softClearings + heap.padding).isZero();
+  }
+
+  /** Up to there, they cannot be told from a flood. */
+  @ParameterizedTest
+  @ValueSource(ints = {40, 200, 990, 5000})
+  void norAreThoseThatCannotBeReadUntilTheHeapIsAboutToRunOut(int jobs) {
+    for (int job = 1; job <= jobs; job++) {
+      heap.allocate(MAX / 100 * 96 / jobs, 0);
+      assertThat(addUpTo(job, 100)).isTrue();
+    }
+    assertThat(heap.softClearings).isZero();
   }
 
   @ParameterizedTest
@@ -319,7 +354,7 @@ class HeapGuardTest {
     tasksShowTheirSize = true;
     assertThat(addUpTo(Long.MAX_VALUE, 400_000)).isFalse();
     long most = pending;
-    heap.allocate(MAX / 20, 0);
+    heap.allocate(MAX / 40, 0);
     while (credit(400_000) == 0) {
       pending--; // A cache holds their data too.
     }
@@ -389,13 +424,23 @@ class HeapGuardTest {
     assertThat(addUpTo(Long.MAX_VALUE, bytesEach)).isFalse();
   }
 
-  @Test
-  void andRoomIsKeptForThoseThatCallersHaveInHand() {
+  @ParameterizedTest
+  @ValueSource(ints = {0, 4, 16})
+  void andRoomIsKeptForThoseThatCallersHaveInHand(int otherCallers) {
     tasksShowTheirSize = true;
     lapseBytes = MAX / 10;
     assertThat(addUpTo(20_000, 800)).isTrue();
-    assertThat(addUpTo(Long.MAX_VALUE, 2_000_000)).isFalse();
-    assertThat(heap.live).isBetween(MAX / 100 * 78, MAX / 100 * 88);
+    long each = 2_000_000;
+    heap.duringPause =
+        () -> {
+          for (; queueing < otherCallers; queueing++) {
+            heap.allocate(each, 0);
+            callers.arrive();
+          }
+        };
+    assertThat(addUpTo(Long.MAX_VALUE, each)).isFalse();
+    assertThat(heap.live + otherCallers * each).isBetween(MAX / 100 * 88, MAX / 100 * 95);
+    assertThat(heap.fullCollections).isLessThan(10);
   }
 
   @Test
