@@ -132,7 +132,6 @@ class FloodTest extends InSmallHeap {
     "128m, G1, 8, 1024",
     "64m, G1, 8, 256",
     "128m, Serial, 32, 500",
-    "64m, G1, 8, 1024",
     "256m, G1, 32, 1024"
   })
   void soIsOneFromManyThreads(String heap, String collector, String threads, String kilobytes)

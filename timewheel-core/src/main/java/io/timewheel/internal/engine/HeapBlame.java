@@ -3,7 +3,8 @@ package io.timewheel.internal.engine;
 /**
  * Tells a heap that timers have filled from one that a cache has. For many timers the {@link
  * HeapGrowth} can be enough, unless they are seen to be light. Where it leaves doubt, they are
- * blamed only if the {@link TaskSamples} show them to be large. Not thread-safe.
+ * blamed only if the {@link TaskSamples} show that they are large, or that they may be. Not
+ * thread-safe.
  */
 final class HeapBlame {
   private final Heap heap;
@@ -55,10 +56,10 @@ final class HeapBlame {
         && (samples.wouldAllBeLight(0, pending)
             || samples.isLarge(allocatedEach)
             || !growth.keptStep(pending, usedBytes, max))
-        && samples.allowAnother(pending);
+        && samples.allowAnother();
   }
 
-  void addSample(TaskScale.Weight weight) {
-    samples.add(weight);
+  void addSample(TaskScale.Weight weight, long pending) {
+    samples.add(weight, pending);
   }
 }

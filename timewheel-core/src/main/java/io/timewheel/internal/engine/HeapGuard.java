@@ -74,11 +74,13 @@ final class HeapGuard {
   }
 
   /**
-   * How many timers one stripe may add before asking again. Zero refuses them.
+   * How many timers one stripe may add before asking again. Zero refuses them, unless it {@link
+   * #wantsSample}.
    *
    * @param added how many there have ever been
+   * @param mayWeigh false if the task that it is for has been offered for weighing before
    */
-  long credit(long pending, long added) {
+  long credit(long pending, long added, boolean mayWeigh) {
     long used = heap.usedBytes();
     long allocated = (used - lastUsedBytes) / Math.max(1, added - lastAdded);
     allocatedEach = Math.max(allocatedEach / 2, allocated) + 1;
@@ -89,9 +91,11 @@ final class HeapGuard {
       blame.endRefusals(pending);
     }
     refusing = room == 0;
-    wantsSample = room > 0 && blame.wantsSample(pending, used, allocatedEach);
+    wantsSample = mayWeigh && room > 0 && blame.wantsSample(pending, used, allocatedEach);
     if (wantsSample) {
-      room = 1; // So that the next task is weighed too.
+      room = 0; // The weight may decide.
+    } else if (!mayWeigh) {
+      room = Math.min(1, room); // So that the next task is weighed too.
     }
     lastAdded = added;
     lastUsedBytes = heap.usedBytes();
@@ -100,13 +104,13 @@ final class HeapGuard {
     return share;
   }
 
-  /** Whether the task that the last credit was for should be weighed. */
+  /** Whether the task that the last credit was for must be weighed first. */
   boolean wantsSample() {
     return wantsSample;
   }
 
-  void addSample(TaskScale.Weight weight) {
-    blame.addSample(weight);
+  void addSample(TaskScale.Weight weight, long pending) {
+    blame.addSample(weight, pending);
   }
 
   /** Whether a timer that is cancelled may be followed by a far larger one. */

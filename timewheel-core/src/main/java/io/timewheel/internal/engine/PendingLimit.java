@@ -4,8 +4,6 @@ import static io.timewheel.internal.wheel.Geometry.NEVER;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.lang.invoke.VarHandle;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,9 +30,6 @@ public final class PendingLimit {
   final Callers callers;
 
   private final TaskScale scale = new TaskScale();
-
-  /** Left for the next draw, so that a caller with a task in hand waits nowhere else. */
-  private final Queue<TaskScale.Weight> weights = new ConcurrentLinkedQueue<>();
 
   PendingLimit(long maxPending, Stripe[] stripes) {
     this.maxPending = maxPending;
@@ -65,22 +60,22 @@ public final class PendingLimit {
   }
 
   /**
-   * @param entries zero only if the limit has been reached
+   * @param entries zero if the limit has been reached, or if a sample is wanted first
    * @param lapsesNanos since tasks far larger than those before could fill the heap with the rest
    * @param refundable whether an entry that is cancelled leaves its credit to the next
-   * @param wantsSample whether the next entry should be given to {@link PendingLimit#weigh}
+   * @param wantsSample whether to give the entry to {@link PendingLimit#weigh} and draw again
    */
   record Credit(int entries, long lapsesNanos, boolean refundable, boolean wantsSample) {}
 
-  synchronized Credit grant(long nowNanos) {
-    for (var weight = weights.poll(); weight != null; weight = weights.poll()) {
-      heap.addSample(weight);
-    }
+  synchronized Credit grant(long nowNanos, boolean mayWeigh, TaskScale.@Nullable Weight weight) {
     long pending = pending();
+    if (weight != null) {
+      heap.addSample(weight, pending);
+    }
     boolean byHeap = maxPending == BY_HEAP;
     long share =
         byHeap
-            ? heap.credit(pending, added())
+            ? heap.credit(pending, added(), mayWeigh)
             : Math.min(maxPending - pending, maxPending / 100 / stripes.length + 1);
     return new Credit(
         (int) Math.max(0, Math.min(MAX_CREDIT, share)),
@@ -90,8 +85,8 @@ public final class PendingLimit {
   }
 
   /** Called with no lock held. Each caller weighs its own, so that none can run ahead unseen. */
-  void weigh(@Nullable Object task, @Nullable Object value) {
-    weights.add(scale.weigh(task, value));
+  TaskScale.Weight weigh(@Nullable Object task, @Nullable Object value) {
+    return scale.weigh(task, value);
   }
 
   private long added() {

@@ -114,12 +114,21 @@ public final class Stripe extends StripeLock {
    *     data would seem to be shared
    */
   boolean drawCredit(long nowNanos, @Nullable Object task, @Nullable Object value, boolean again) {
+    PendingLimit.Credit granted = draw(nowNanos, !again, null);
+    if (granted.wantsSample()) {
+      granted = draw(nowNanos, false, shared.limit.weigh(task, value));
+    }
+    return granted.entries() > 0;
+  }
+
+  private PendingLimit.Credit draw(
+      long nowNanos, boolean mayWeigh, TaskScale.@Nullable Weight weight) {
     PendingLimit limit = shared.limit;
     PendingLimit.Credit granted;
     limit.callers.arrive();
     synchronized (limit) {
       limit.callers.served++;
-      granted = limit.grant(nowNanos);
+      granted = limit.grant(nowNanos, mayWeigh, weight);
       // Read first: a call under the lock could overflow the stack and leave it held.
       int entries = granted.entries();
       long lapsesNanos = granted.lapsesNanos();
@@ -131,10 +140,7 @@ public final class Stripe extends StripeLock {
       creditAtNextCheck = entries;
       held = FREE;
     }
-    if (granted.wantsSample() && !again) {
-      limit.weigh(task, value);
-    }
-    return granted.entries() > 0;
+    return granted;
   }
 
   void cancelLocked(Entry entry) {

@@ -45,7 +45,6 @@ final class TaskSamples {
 
   private long takenBackBytes;
   private long mostPending;
-  private boolean settingRecord;
   private int trust;
   private long doubtful;
 
@@ -62,7 +61,7 @@ final class TaskSamples {
   }
 
   /** Returns false if too many tasks have been weighed lately. */
-  boolean allowAnother(long pending) {
+  boolean allowAnother() {
     long nowNanos = heap.nanoTime();
     if (takenThisSecond == 0 || nowNanos - secondStartNanos > SECONDS.toNanos(1)) {
       secondStartNanos = nowNanos;
@@ -72,8 +71,6 @@ final class TaskSamples {
       return false;
     }
     takenThisSecond++;
-    settingRecord = pending > mostPending;
-    mostPending = Math.max(mostPending, pending);
     return true;
   }
 
@@ -82,7 +79,9 @@ final class TaskSamples {
     return bytes >= heap.maxBytes() / 8 / HeapGrowth.FEW;
   }
 
-  void add(TaskScale.Weight weight) {
+  void add(TaskScale.Weight weight, long pending) {
+    boolean settingRecord = pending > mostPending;
+    mostPending = Math.max(mostPending, pending);
     // A retry holds the payload of a timer that has fired, and so sets no record.
     if (settingRecord && isLarge(weight.takenBackBytes())) {
       takenBack++;

@@ -143,16 +143,23 @@ class HeapGuardTest {
   }
 
   private long credit(long bytesEach) {
-    long credit = guard.credit(pending, added);
+    long credit = draw(true);
+    if (guard.wantsSample()) {
+      long ownBytes = tasksShowTheirSize ? bytesEach : 0;
+      guard.addSample(
+          new TaskScale.Weight(newServices-- > 0 ? serviceBytes : ownBytes, 0, tasksShowTheirSize),
+          pending);
+      credit = draw(false);
+    }
+    return credit;
+  }
+
+  private long draw(boolean mayWeigh) {
+    long credit = guard.credit(pending, added, mayWeigh);
     callers.served += queueing;
     heap.live -= queueing * 2_000_000L;
     heap.garbage += queueing * 2_000_000L;
     queueing = 0;
-    if (guard.wantsSample()) {
-      long ownBytes = tasksShowTheirSize ? bytesEach : 0;
-      guard.addSample(
-          new TaskScale.Weight(newServices-- > 0 ? serviceBytes : ownBytes, 0, tasksShowTheirSize));
-    }
     return credit;
   }
 
