@@ -1,90 +1,70 @@
 package io.timewheel.internal.engine;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Counts the threads that schedule at once. Each makes its task before it can be refused, so large
- * tasks need room for all of them. They show themselves by queueing for credit, and while they do,
- * their tasks are in the heap's figures. Only {@link #arrive} is thread-safe.
+ * Counts the threads that schedule at once, by their queue for credit. Each makes its task before
+ * it can be refused, so a flood of large tasks must be looked at while there is still room for all
+ * of theirs. The queue is never held up to count it: more would come, each with a task. Only {@link
+ * #arrive} is thread-safe.
  */
 final class Callers {
-  private static final long PAUSE_NANOS = MILLISECONDS.toNanos(5);
-  private static final int MOST_PAUSES = 20;
-
-  private final Heap heap;
   private final AtomicLong arrived = new AtomicLong();
 
   /** Counted by the one that is served, with no call that could overflow the stack first. */
   long served;
 
-  /** The most that have queued behind the one being served, since they were last gathered. */
+  /** The most that have lately queued behind the one being served. */
   private long others;
 
-  /** They are gathered when the heap first holds this much, before they could overfill it. */
-  private long gatherAtBytes;
+  /** So many more large tasks are known to fit beside theirs. Negative if that is not known. */
+  private long tasksThatFit = -1;
 
-  /** So many more tasks are known to fit beside those that the others have in hand. */
-  private long tasksThatFit;
-
-  Callers(Heap heap) {
-    this.heap = heap;
-  }
+  /** The most timers since then. A task that only replaces another takes no more room. */
+  private long mostPending;
 
   /** Called before queueing. */
   void arrive() {
     arrived.incrementAndGet();
   }
 
-  /** Called while large tasks are filling the heap. */
-  void watch(long usedBytes) {
-    if (usedBytes >= gatherAtBytes) {
-      gatherAtBytes = usedBytes + heap.maxBytes() / 8;
-      long known = others;
-      gather();
-      others = Math.max(others, known);
-    }
+  void addLargeTask(long pending) {
     others = Math.max(others, queueing());
+    if (pending > mostPending) {
+      mostPending = pending;
+      tasksThatFit = Math.max(-1, tasksThatFit - 1);
+    }
   }
 
-  /** Holds up the queue until no more join it, and those seen before have had time to. */
-  void gather() {
-    long before;
-    int pauses = 0;
-    do {
-      before = queueing();
-      heap.pause(PAUSE_NANOS);
-    } while (++pauses < MOST_PAUSES && (queueing() > before || queueing() < others));
-    others = queueing();
+  long queueing() {
+    return arrived.get() - served;
   }
 
-  /** Notes what was spare after they had been gathered. */
-  void foundSpare(long spareBytes, long taskBytes) {
-    tasksThatFit = taskBytes == 0 ? 0 : Math.max(0, spareBytes) / (2 * taskBytes);
+  /**
+   * Notes what a full collection has left spare.
+   *
+   * @param counted those that were queueing before it, whose tasks were therefore in the heap
+   */
+  void foundSpare(long spareBytes, long taskBytes, long counted, long pending) {
+    long absent = Math.max(0, others - counted);
+    tasksThatFit = Math.max(0, spareBytes / roomFor(taskBytes) - absent);
+    others = Math.max(queueing(), others / 2);
+    mostPending = pending;
   }
 
-  void accepted(long tasks) {
-    tasksThatFit = Math.max(0, tasksThatFit - tasks);
-  }
-
-  /** For the next tasks of one thread. G1 can take twice an array's size. */
-  long ownBytes(long taskBytes) {
-    return Math.min(heap.maxBytes() / 8, 2 * 2 * taskBytes);
-  }
-
-  /** For what the other threads may have made since the heap was last measured with them queued. */
+  /** What the other threads may have made since the last such collection. */
   long othersBytes(long taskBytes) {
-    return tasksThatFit > 0 ? 0 : Math.min(heap.maxBytes() / 2, others * 2 * taskBytes);
+    return tasksThatFit >= 0 ? 0 : others * roomFor(taskBytes);
+  }
+
+  /** G1 can take twice an array's size. */
+  static long roomFor(long taskBytes) {
+    return 2 * taskBytes;
   }
 
   void forget() {
     others = 0;
-    gatherAtBytes = 0;
-    tasksThatFit = 0;
-  }
-
-  private long queueing() {
-    return arrived.get() - served;
+    tasksThatFit = -1;
+    mostPending = 0;
   }
 }

@@ -41,7 +41,4 @@ interface Heap {
   long pad(long bytes);
 
   long nanoTime();
-
-  /** Lets other threads run for about so long. */
-  void pause(long nanos);
 }

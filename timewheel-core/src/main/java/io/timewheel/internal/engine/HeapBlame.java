@@ -22,12 +22,17 @@ final class HeapBlame {
   }
 
   boolean isDueToTimers(long pending, long liveBytes) {
+    return isEvident(pending, liveBytes)
+        || (!samples.areKnownToBeLight(pending)
+            && samples.unreadOnesCameUpTo(liveBytes)
+            && growth.roseBeyondChance(pending, liveBytes, heap.maxBytes()));
+  }
+
+  /** Whether they are blamed for their number or their weight, not just for what they may hide. */
+  boolean isEvident(long pending, long liveBytes) {
     long max = heap.maxBytes();
     long taskBytes = samples.largeTaskBytes();
-    return (!samples.areKnownToBeLight(pending)
-            && (growth.keptStep(pending, liveBytes, max)
-                || (samples.unreadOnesCameUpTo(liveBytes)
-                    && growth.roseBeyondChance(pending, liveBytes, max))))
+    return (!samples.areKnownToBeLight(pending) && growth.keptStep(pending, liveBytes, max))
         || (taskBytes > 0
             && samples.largeOnesCameUpTo(liveBytes)
             && growth.roseByEnoughOf(taskBytes, pending, liveBytes, max));
@@ -57,6 +62,14 @@ final class HeapBlame {
             || samples.isLarge(allocatedEach)
             || !growth.keptStep(pending, usedBytes, max))
         && samples.allowAnother();
+  }
+
+  boolean hasSeenLargeTasks() {
+    return samples.includeLargeOnes();
+  }
+
+  boolean isLarge(TaskScale.Weight weight) {
+    return samples.isLarge(weight.bytes());
   }
 
   void addSample(TaskScale.Weight weight, long pending) {

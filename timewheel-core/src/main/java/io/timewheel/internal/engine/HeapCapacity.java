@@ -17,7 +17,7 @@ final class HeapCapacity {
 
   private final Heap heap;
 
-  private long savedBytes;
+  private long askedBytes;
 
   /** What was in use when the heap last ran out, unless it has held more since. */
   private long foundBytes = Long.MAX_VALUE;
@@ -31,18 +31,24 @@ final class HeapCapacity {
     this.heap = heap;
   }
 
-  void fitReserveTo(long pending) {
-    savedBytes = pending * SAVED_BYTES_EACH;
+  /**
+   * A narrow reserve takes little from a cache that only looks like a flood. So it is wider than a
+   * 32nd only by what the timers have saved.
+   */
+  void reserveBeside(long pending) {
+    askedBytes = Math.max(heap.maxBytes() / 32, pending * SAVED_BYTES_EACH);
   }
 
-  /**
-   * Left free for the application. A narrow one takes little from a cache that only looks like a
-   * flood, so it is wider only by what the timers have saved, or if the collector needs that.
-   */
+  /** The least that can stop a flood in time, for when there may be none. */
+  void reserveOnlyFor(long nextBytes) {
+    askedBytes = Math.min(heap.maxBytes() / 32, MIN_RESERVE_BYTES + nextBytes);
+  }
+
+  /** Left free for the application. A concurrent collector needs much of it for itself. */
   long reserveBytes() {
-    long narrow = Math.max(MIN_RESERVE_BYTES, heap.maxBytes() / 32);
-    long wide = wideReserveBytes();
-    return heap.collectsConcurrently() ? wide : Math.max(narrow, Math.min(wide, savedBytes));
+    return heap.collectsConcurrently()
+        ? wideReserveBytes()
+        : Math.min(wideReserveBytes(), Math.max(MIN_RESERVE_BYTES, askedBytes));
   }
 
   private long wideReserveBytes() {
@@ -97,9 +103,8 @@ final class HeapCapacity {
   boolean fill(long wantedBytes, boolean collected) {
     long usedBytes = padOnce(wantedBytes);
     if (usedBytes >= 0 && heap.maxBytes() - usedBytes > wideReserveBytes() / 2) {
-      // That would lower the ceiling by much. But where a young collection has just left no region
-      // free, G1
-      // clears even new padding for its age, which looks the same. So it must happen twice.
+      // That would lower the ceiling by much. But when a young collection has left no region free,
+      // G1 clears even new padding for its age, which looks the same. So it must happen twice.
       long again = padOnce(wantedBytes);
       usedBytes = again == Heap.FITS ? again : Math.max(usedBytes, again);
     }

@@ -101,12 +101,15 @@ final class HeapGrowth {
     return false;
   }
 
-  /** Whether it has risen all through the heap's last growth, and by more than it has swung. */
+  /**
+   * Whether it has risen all through the heap's last growth, by more than it has swung, and by two
+   * for each three levels. Steps any larger would pass over the reserve.
+   */
   boolean roseBeyondChance(long pending, long liveBytes, long maxBytes) {
     int top = HeapProfile.levelOf(liveBytes, maxBytes);
-    long leastOfRecords = Math.max(MIN_RISE, records.swing());
-    long leastOfClimb = Math.max(2 * MIN_RISE, climb.swing());
     for (int span = LEVELS / 8; span <= top && pending >= MIN_RISE; span += PARTS) {
+      long leastOfRecords = Math.max(Math.max(MIN_RISE, span * 2L / 3), records.swing());
+      long leastOfClimb = Math.max(Math.max(2 * MIN_RISE, span * 2L / 3), climb.swing());
       // Garbage alone can fill a small part of the heap during one climb.
       if (records.roseSteadily(records.most(), leastOfRecords, top, span, PARTS)
           || (span >= LEVELS / 4 && climb.roseSteadily(pending, leastOfClimb, top, span, PARTS))) {

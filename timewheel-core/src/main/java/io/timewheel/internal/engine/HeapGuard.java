@@ -89,19 +89,18 @@ final class HeapGuard {
     long room = Math.min(room(pending, used), Math.max(FEW, pending));
     if (refusing && !suspected) {
       blame.endRefusals(pending);
+      callers.forget();
     }
     refusing = room == 0;
     wantsSample = mayWeigh && room > 0 && blame.wantsSample(pending, used, allocatedEach);
     if (wantsSample) {
       room = 0; // The weight may decide.
     } else if (!mayWeigh) {
-      room = Math.min(1, room); // So that the next task is weighed too.
+      room = Math.min(1, room); // So that the next task can be weighed too.
     }
     lastAdded = added;
     lastUsedBytes = heap.usedBytes();
-    long share = (room + stripes - 1) / stripes;
-    callers.accepted(share);
-    return share;
+    return (room + stripes - 1) / stripes;
   }
 
   /** Whether the task that the last credit was for must be weighed first. */
@@ -110,7 +109,13 @@ final class HeapGuard {
   }
 
   void addSample(TaskScale.Weight weight, long pending) {
+    if (!blame.hasSeenLargeTasks()) {
+      callers.forget();
+    }
     blame.addSample(weight, pending);
+    if (blame.isLarge(weight)) {
+      callers.addLargeTask(pending);
+    }
   }
 
   /** Whether a timer that is cancelled may be followed by a far larger one. */
@@ -132,7 +137,8 @@ final class HeapGuard {
       return heap.maxBytes() / 8 / allocatedEach + 1;
     }
 
-    long spare = spareBytes(callers.ownBytes(blame.largeTaskBytes()), pending, used);
+    long nextTwo = Math.min(heap.maxBytes() / 8, 2 * Callers.roomFor(blame.largeTaskBytes()));
+    long spare = spareBytes(nextTwo, pending, used);
     if (spare <= 0) {
       return 0;
     }
@@ -150,12 +156,12 @@ final class HeapGuard {
   /** Positive unless the timers are to be refused. */
   private long spareBytes(long wantedBytes, long pending, long usedBytes) {
     estimate.update(pending, usedBytes);
-    capacity.fitReserveTo(pending);
     // A cushion costs little, so it goes by the worst case: the new timers hold all they allocated.
     long worst = expectsLargeTasks() ? usedBytes : estimate.liveBytes(allocatedEach);
     boolean wary = needsTheWorstCase() && !(falseAlarm && heap.nanoTime() - restUntilNanos < 0);
     long live = wary ? worst : estimate.liveBytes(0);
     suspected = blame.isDueToTimers(pending, live) || blame.isDueToTimers(pending, worst);
+    fitReserve(pending, live);
     if (!suspected) {
       capacity.dropCushion();
     } else if (capacity.watch(worst)) {
@@ -168,23 +174,26 @@ final class HeapGuard {
       return Math.max(1, capacity.ceilingBytes() - live - wantedBytes);
     }
     long taskBytes = blame.largeTaskBytes();
-    if (taskBytes > 0) {
-      callers.watch(usedBytes);
-    } else {
-      callers.forget();
-    }
     long spare = capacity.ceilingBytes() - live - wantedBytes - callers.othersBytes(taskBytes);
     if (spare <= 0 && !isResting()) {
-      if (taskBytes > 0) {
-        callers.gather();
-      }
+      long counted = callers.queueing();
       live = confirm(wantedBytes, pending);
       spare = capacity.ceilingBytes() - live - wantedBytes;
-      callers.foundSpare(spare, taskBytes);
+      if (taskBytes > 0) {
+        callers.foundSpare(spare, taskBytes, counted, pending);
+      }
     }
     boolean full =
         spare <= 0 && confirmed && blame.isDueToTimers(pending, estimate.collectedBytes());
     return full ? 0 : Math.max(1, spare);
+  }
+
+  private void fitReserve(long pending, long liveBytes) {
+    if (suspected && pending < FEW && !blame.isEvident(pending, liveBytes)) {
+      capacity.reserveOnlyFor(Callers.roomFor(liveBytes / Math.max(1, pending)));
+    } else {
+      capacity.reserveBeside(pending);
+    }
   }
 
   /**

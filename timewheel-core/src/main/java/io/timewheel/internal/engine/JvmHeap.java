@@ -7,7 +7,6 @@ import java.lang.management.MemoryUsage;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 
 /** The heap of this JVM, under any collector. */
@@ -129,10 +128,5 @@ final class JvmHeap implements Heap {
   @Override
   public long nanoTime() {
     return System.nanoTime();
-  }
-
-  @Override
-  public void pause(long nanos) {
-    LockSupport.parkNanos(nanos);
   }
 }

@@ -27,16 +27,14 @@ public final class PendingLimit {
   private final HeapGuard heap;
 
   /** Those that draw credit. Guarded by this object, apart from their arrival. */
-  final Callers callers;
+  final Callers callers = new Callers();
 
   private final TaskScale scale = new TaskScale();
 
   PendingLimit(long maxPending, Stripe[] stripes) {
     this.maxPending = maxPending;
     this.stripes = stripes;
-    Heap jvm = new JvmHeap();
-    this.callers = new Callers(jvm);
-    this.heap = new HeapGuard(jvm, callers, stripes.length);
+    this.heap = new HeapGuard(new JvmHeap(), callers, stripes.length);
   }
 
   public long maxPending() {

@@ -141,6 +141,10 @@ final class TaskSamples {
     }
   }
 
+  boolean includeLargeOnes() {
+    return large > 0;
+  }
+
   /** Whether they have kept coming as the heap grew to this. Services are all seen early on. */
   boolean largeOnesCameUpTo(long liveBytes) {
     return liveBytes - leastUsedSinceLarge <= heap.maxBytes() / 8;

@@ -15,7 +15,7 @@ class HeapGuardTest {
   private static final long MAX = 128L << 20;
 
   private final Model heap = new Model();
-  private final Callers callers = new Callers(heap);
+  private final Callers callers = new Callers();
   private final HeapGuard guard = new HeapGuard(heap, callers, 8);
   private long pending;
   private long added;
@@ -25,9 +25,6 @@ class HeapGuardTest {
   private long newServices;
 
   private long serviceBytes;
-
-  /** Other callers, who each hold a task of 2 MB until the next credit has been drawn. */
-  private int queueing;
 
   /** Credit lapses with time: once tasks have taken this much, or during a collection. */
   private long lapseBytes = MAX;
@@ -49,8 +46,6 @@ class HeapGuardTest {
 
     /** How much fits, which the figures do not tell. */
     long capacity = MAX;
-
-    Runnable duringPause = () -> {};
 
     /** So many times, the padding is cleared for its age while there is still room. */
     int earlyClearings;
@@ -134,32 +129,17 @@ class HeapGuardTest {
     public long nanoTime() {
       return nanos;
     }
-
-    @Override
-    public void pause(long pauseNanos) {
-      nanos += pauseNanos;
-      duringPause.run();
-    }
   }
 
   private long credit(long bytesEach) {
-    long credit = draw(true);
+    long credit = guard.credit(pending, added, true);
     if (guard.wantsSample()) {
       long ownBytes = tasksShowTheirSize ? bytesEach : 0;
       guard.addSample(
           new TaskScale.Weight(newServices-- > 0 ? serviceBytes : ownBytes, 0, tasksShowTheirSize),
           pending);
-      credit = draw(false);
+      credit = guard.credit(pending, added, false);
     }
-    return credit;
-  }
-
-  private long draw(boolean mayWeigh) {
-    long credit = guard.credit(pending, added, mayWeigh);
-    callers.served += queueing;
-    heap.live -= queueing * 2_000_000L;
-    heap.garbage += queueing * 2_000_000L;
-    queueing = 0;
     return credit;
   }
 
@@ -254,10 +234,11 @@ class HeapGuardTest {
     assertThat(addUpTo(Long.MAX_VALUE, 300_000)).isFalse();
   }
 
-  @Test
-  void aHandfulOfJobsThatComeWhileACacheFillsTheHeapAreNotRefused() {
-    for (int job = 1; job <= 16; job++) {
-      heap.allocate(MAX / 100 * 6, 0);
+  @ParameterizedTest
+  @ValueSource(ints = {16, 20, 35})
+  void aHandfulOfJobsThatComeWhileACacheFillsTheHeapAreNotRefused(int jobs) {
+    for (int job = 1; job <= jobs; job++) {
+      heap.allocate(MAX / 100 * 98 / jobs, 0);
       assertThat(addUpTo(job, 100)).isTrue();
     }
     assertThat(heap.fullCollections + heap.softClearings).isZero();
@@ -433,21 +414,38 @@ class HeapGuardTest {
 
   @ParameterizedTest
   @ValueSource(ints = {0, 4, 16})
-  void andRoomIsKeptForThoseThatCallersHaveInHand(int otherCallers) {
+  void andItIsLookedAtWhileTheTasksOfOtherCallersStillFit(int others) {
     tasksShowTheirSize = true;
     lapseBytes = MAX / 10;
     assertThat(addUpTo(20_000, 800)).isTrue();
     long each = 2_000_000;
-    heap.duringPause =
-        () -> {
-          for (; queueing < otherCallers; queueing++) {
-            heap.allocate(each, 0);
-            callers.arrive();
-          }
-        };
+    queue(others);
+    while (heap.fullCollections == 0 && addUpTo(pending + 1, each)) {
+      assertThat(heap.live + others * each).isLessThan(MAX / 100 * 95);
+    }
     assertThat(addUpTo(Long.MAX_VALUE, each)).isFalse();
-    assertThat(heap.live + otherCallers * each).isBetween(MAX / 100 * 88, MAX / 100 * 95);
+    assertThat(heap.live).isBetween(MAX / 100 * 88, MAX / 100 * 95);
     assertThat(heap.fullCollections).isLessThan(10);
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {100, 2_000_000})
+  void aQueueOfCallersWhoseTimersComeAndGoDoesNotKeepTheCollectorBusy(long each) {
+    tasksShowTheirSize = true;
+    queue(32);
+    assertThat(addUpTo(45, 2_000_000)).isTrue();
+    for (int round = 0; round < 1000; round++) {
+      assertThat(addUpTo(46, each)).isTrue();
+      pending--;
+      heap.live -= each;
+    }
+    assertThat(heap.fullCollections).isLessThan(5);
+  }
+
+  private void queue(int others) {
+    for (int i = 0; i < others; i++) {
+      callers.arrive();
+    }
   }
 
   @Test
