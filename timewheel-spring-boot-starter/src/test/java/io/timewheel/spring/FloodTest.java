@@ -194,15 +194,24 @@ class FloodTest extends InSmallHeap {
 
   @ParameterizedTest
   @CsvSource({
-    "wheel, entry, 300, 1",
-    "wheel, entry, 300, 16",
-    "wheel, closed, 300, 16",
-    "wheel, closed, 1500, 1",
-    "spring, entry, 300, 16"
+    "wheel, entry, 300, 1, 93",
+    "wheel, entry, 300, 16, 87",
+    "wheel, closed, 300, 16, 93",
+    "wheel, closed, 1500, 1, 93",
+    "spring, entry, 300, 16, 87"
   })
   void norABoundedOneWhoseTimersHoldMore(
-      String scheduler, String held, String entries, String threads) throws Exception {
-    assertThat(run("-Xmx256m -XX:+UseG1GC", BoundedCache.class, scheduler, held, entries, threads))
+      String scheduler, String held, String entries, String threads, String percent)
+      throws Exception {
+    assertThat(
+            run(
+                "-Xmx256m -XX:+UseG1GC",
+                BoundedCache.class,
+                scheduler,
+                held,
+                entries,
+                threads,
+                percent))
         .contains("accepted all");
   }
 
@@ -518,7 +527,7 @@ class FloodTest extends InSmallHeap {
     }
   }
 
-  /** Threads fill a cache to 93% of the heap, and then replace each entry once. */
+  /** Threads fill a cache to a share of the heap, and then replace each entry once. */
   static class BoundedCache {
     private record Slot(Object entry, Future<?> timer) {}
 
@@ -526,7 +535,10 @@ class FloodTest extends InSmallHeap {
       ThreadPoolTaskScheduler scheduler = scheduler(args[0]);
       int threads = Integer.parseInt(args[3]);
       int each = Integer.parseInt(args[2]) / threads;
-      long bytes = (long) (Runtime.getRuntime().maxMemory() * 0.93 - liveBytes()) / each / threads;
+      long bytes =
+          (Runtime.getRuntime().maxMemory() / 100 * Long.parseLong(args[4]) - liveBytes())
+              / each
+              / threads;
       Callable<Queue<Slot>> fill =
           () -> {
             Queue<Slot> slots = new ArrayDeque<>();

@@ -23,17 +23,31 @@ final class Callers {
   /** The most timers since then. A task that only replaces another takes no more room. */
   private long mostPending;
 
+  /** The identity hash of the thread that brought the last large task, or zero. */
+  private int lastThread;
+
+  private boolean several;
+
   /** Called before queueing. */
   void arrive() {
     arrived.incrementAndGet();
   }
 
+  /** Called by the thread that brings it. */
   void addLargeTask(long pending) {
+    int thread = System.identityHashCode(Thread.currentThread());
+    several |= lastThread != 0 && lastThread != thread;
+    lastThread = thread;
     others = Math.max(others, queueing());
     if (pending > mostPending) {
       mostPending = pending;
       tasksThatFit = Math.max(-1, tasksThatFit - 1);
     }
+  }
+
+  /** If so, more may be busy making tasks than ever show in the queue. */
+  boolean areSeveral() {
+    return several;
   }
 
   long queueing() {
@@ -66,5 +80,7 @@ final class Callers {
     others = 0;
     tasksThatFit = -1;
     mostPending = 0;
+    lastThread = 0;
+    several = false;
   }
 }

@@ -39,6 +39,10 @@ final class HeapCapacity {
     askedBytes = Math.max(heap.maxBytes() / 32, pending * SAVED_BYTES_EACH);
   }
 
+  void reserveWidely() {
+    askedBytes = Long.MAX_VALUE;
+  }
+
   /** The least that can stop a flood in time, for when there may be none. */
   void reserveOnlyFor(long nextBytes) {
     askedBytes = Math.min(heap.maxBytes() / 32, MIN_RESERVE_BYTES + nextBytes);

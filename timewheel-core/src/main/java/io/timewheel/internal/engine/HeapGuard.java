@@ -45,11 +45,13 @@ final class HeapGuard {
   /** Whether that collection came during the rest before it. */
   private boolean restWasCutShort;
 
-  /** Whether the last collection asked for found only garbage, after going by the worst case. */
+  /** Whether the last collection asked for found room, and no more in use than the one before. */
   private boolean falseAlarm;
 
   /** What that collection left, or zero if there has been a cushion since. */
   private long confirmedBytes;
+
+  private long confirmedPending;
 
   private boolean refusing;
   private boolean wantsSample;
@@ -137,8 +139,7 @@ final class HeapGuard {
       return heap.maxBytes() / 8 / allocatedEach + 1;
     }
 
-    long nextTwo = Math.min(heap.maxBytes() / 8, 2 * Callers.roomFor(blame.largeTaskBytes()));
-    long spare = spareBytes(nextTwo, pending, used);
+    long spare = spareBytes(nextTasksBytes(), pending, used);
     if (spare <= 0) {
       return 0;
     }
@@ -146,6 +147,13 @@ final class HeapGuard {
     long byCeiling = (spare + HeapCapacity.MIN_RESERVE_BYTES / 2) / bytesEach;
     long byCushion = capacity.safeStepBytes(estimate.liveBytes(allocatedEach)) / allocatedEach;
     return Math.min(byCeiling, byCushion) + 1;
+  }
+
+  /** Kept free on top of the reserve, since callers make their tasks before they are refused. */
+  private long nextTasksBytes() {
+    long each = Callers.roomFor(blame.largeTaskBytes());
+    long ofOne = Math.min(heap.maxBytes() / 8, 2 * each);
+    return callers.areSeveral() ? Math.max(ofOne, Math.min(heap.maxBytes() / 32, 8 * each)) : ofOne;
   }
 
   /** The usual case, in which the collector's figures are not even read. */
@@ -158,8 +166,13 @@ final class HeapGuard {
     estimate.update(pending, usedBytes);
     // A cushion costs little, so it goes by the worst case: the new timers hold all they allocated.
     long worst = expectsLargeTasks() ? usedBytes : estimate.liveBytes(allocatedEach);
-    boolean wary = needsTheWorstCase() && !(falseAlarm && heap.nanoTime() - restUntilNanos < 0);
-    long live = wary ? worst : estimate.liveBytes(0);
+    long live = needsTheWorstCase() ? worst : estimate.liveBytes(0);
+    if (falseAlarm && heap.nanoTime() - restUntilNanos < 0) {
+      // The collector's figures may be full of garbage again, so only more timers count as growth.
+      double each = (double) Math.max(allocatedEach, estimate.bytesPerTimer());
+      double byNumber = confirmedBytes + each * Math.max(0, pending - confirmedPending);
+      live = Math.min(estimate.liveBytes(0), (long) byNumber);
+    }
     suspected = blame.isDueToTimers(pending, live) || blame.isDueToTimers(pending, worst);
     fitReserve(pending, live);
     if (!suspected) {
@@ -191,6 +204,8 @@ final class HeapGuard {
   private void fitReserve(long pending, long liveBytes) {
     if (suspected && pending < FEW && !blame.isEvident(pending, liveBytes)) {
       capacity.reserveOnlyFor(Callers.roomFor(liveBytes / Math.max(1, pending)));
+    } else if (expectsLargeTasks() && callers.areSeveral()) {
+      capacity.reserveWidely();
     } else {
       capacity.reserveBeside(pending);
     }
@@ -211,7 +226,6 @@ final class HeapGuard {
   /** Returns the live bytes, as exactly as the JVM lets them be known. */
   private long confirm(long wantedBytes, long pending) {
     long startNanos = heap.nanoTime();
-    boolean wasWary = needsTheWorstCase();
     capacity.dropCushion();
     confirmed = heap.collect();
     long live = afterCollection(pending);
@@ -226,8 +240,9 @@ final class HeapGuard {
     long endNanos = heap.nanoTime();
     boolean full = isAsGoodAsFull(live + wantedBytes);
     fullAtPending = full ? pending : 0;
-    falseAlarm = wasWary && !full && live - confirmedBytes < capacity.reserveBytes() / 8;
+    falseAlarm = !full && live - confirmedBytes < capacity.reserveBytes() / 8;
     confirmedBytes = live;
+    confirmedPending = pending;
     restUntilNanos = endNanos + Math.max(MIN_REST_NANOS, REST_FACTOR * (endNanos - startNanos));
     if (full) {
       restWasCutShort = startNanos - fullUntilNanos < 0;

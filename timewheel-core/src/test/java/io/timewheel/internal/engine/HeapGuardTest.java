@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -440,6 +441,28 @@ class HeapGuardTest {
       heap.live -= each;
     }
     assertThat(heap.fullCollections).isLessThan(5);
+  }
+
+  @Test
+  void norDoesGarbageInTheOldGenerationBesideASteadyNumber() {
+    tasksShowTheirSize = true;
+    assertThat(addUpTo(50, 2_000_000)).isTrue();
+    for (int round = 0; round < 1000; round++) {
+      // G1 puts large arrays there at once.
+      heap.garbage = MAX - heap.live - 4_000_000;
+      heap.afterCollection = heap.usedBytes();
+      assertThat(credit(2_000_000)).isPositive();
+    }
+    assertThat(heap.fullCollections).isLessThan(5);
+    assertThat(addUpTo(Long.MAX_VALUE, 2_000_000)).isFalse();
+  }
+
+  @Test
+  void moreRoomIsKeptIfLargeTasksComeFromSeveralThreads() {
+    tasksShowTheirSize = true;
+    assertThat(addUpTo(400, 250_000)).isTrue();
+    CompletableFuture.runAsync(() -> addUpTo(Long.MAX_VALUE, 250_000)).join();
+    assertThat(heap.live).isBetween(MAX / 100 * 90, MAX / 100 * 92);
   }
 
   private void queue(int others) {
