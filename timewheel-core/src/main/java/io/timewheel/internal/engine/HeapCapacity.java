@@ -17,7 +17,11 @@ final class HeapCapacity {
 
   private final Heap heap;
 
-  private long askedBytes;
+  /** Left free for the application. */
+  private long reserveBytes;
+
+  /** Padding packs better than large tasks, so it finds up to so much more room than they will. */
+  private long marginBytes;
 
   /** What was in use when the heap last ran out, unless it has held more since. */
   private long foundBytes = Long.MAX_VALUE;
@@ -33,30 +37,39 @@ final class HeapCapacity {
 
   /**
    * A narrow reserve takes little from a cache that only looks like a flood. So it is wider than a
-   * 32nd only by what the timers have saved.
+   * 32nd only by what the timers have saved, or for a concurrent collector, which needs free room.
    */
   void reserveBeside(long pending) {
-    askedBytes = Math.max(heap.maxBytes() / 32, pending * SAVED_BYTES_EACH);
+    long narrow = Math.max(heap.maxBytes() / 32, pending * SAVED_BYTES_EACH);
+    reserve(heap.collectsConcurrently() ? Long.MAX_VALUE : narrow);
   }
 
   void reserveWidely() {
-    askedBytes = Long.MAX_VALUE;
+    reserve(Long.MAX_VALUE);
   }
 
   /** The least that can stop a flood in time, for when there may be none. */
   void reserveOnlyFor(long nextBytes) {
-    askedBytes = Math.min(heap.maxBytes() / 32, MIN_RESERVE_BYTES + nextBytes);
+    reserveBytes = withinBounds(Math.min(heap.maxBytes() / 32, MIN_RESERVE_BYTES + nextBytes));
+    marginBytes = heap.collectsConcurrently() ? reserveBytes : wideReserveBytes();
   }
 
-  /** Left free for the application. A concurrent collector needs much of it for itself. */
+  private void reserve(long bytes) {
+    reserveBytes = withinBounds(bytes);
+    // A concurrent collector has more padding, and needs the wider margin.
+    marginBytes = (heap.collectsConcurrently() ? 2 : 1) * wideReserveBytes();
+  }
+
   long reserveBytes() {
-    return heap.collectsConcurrently()
-        ? wideReserveBytes()
-        : Math.min(wideReserveBytes(), Math.max(MIN_RESERVE_BYTES, askedBytes));
+    return reserveBytes;
+  }
+
+  private long withinBounds(long bytes) {
+    return Math.max(MIN_RESERVE_BYTES, Math.min(heap.maxBytes() / 16, bytes));
   }
 
   private long wideReserveBytes() {
-    return Math.max(MIN_RESERVE_BYTES, heap.maxBytes() / 16);
+    return withinBounds(Long.MAX_VALUE);
   }
 
   /**
@@ -65,10 +78,7 @@ final class HeapCapacity {
    */
   long ceilingBytes() {
     long lostBytes = Math.max(0, heap.maxBytes() - foundBytes);
-    // Padding packs better than large tasks, so it finds more room than they will. A concurrent
-    // collector has more padding, and needs the wider margin.
-    long marginBytes = (heap.collectsConcurrently() ? 2 : 1) * wideReserveBytes();
-    long leastBytes = Math.min(wideReserveBytes(), lostBytes + reserveBytes());
+    long leastBytes = Math.min(wideReserveBytes(), lostBytes + reserveBytes);
     return heap.maxBytes() - Math.max(leastBytes, lostBytes + Math.min(lostBytes, marginBytes));
   }
 
@@ -136,7 +146,7 @@ final class HeapCapacity {
    */
   private long cushionBytes() {
     long least =
-        heap.collectsConcurrently() ? Math.min(reserveBytes(), 64 << 20) : MIN_RESERVE_BYTES;
+        heap.collectsConcurrently() ? Math.min(wideReserveBytes(), 64 << 20) : MIN_RESERVE_BYTES;
     return Math.max(least, heap.maxBytes() / 256);
   }
 }

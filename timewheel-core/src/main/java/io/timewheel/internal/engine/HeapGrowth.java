@@ -12,6 +12,9 @@ final class HeapGrowth {
   /** So few timers fill a heap only if their tasks are very large. */
   static final long FEW = 1000;
 
+  /** Fewer than this are blamed only for data that is seen. */
+  private static final long DOZENS = 50;
+
   /** Fewer new timers than this are chance, however much the heap has grown beside them. */
   private static final long MIN_RISE = 16;
 
@@ -102,14 +105,17 @@ final class HeapGrowth {
   }
 
   /**
-   * Whether it has risen all through the heap's last growth, by more than it has swung, and by two
-   * for each three levels. Steps any larger would pass over the reserve.
+   * Whether it has risen all through the heap's last growth, by more than it has swung, and to more
+   * than a few dozen before that growth was over.
    */
   boolean roseBeyondChance(long pending, long liveBytes, long maxBytes) {
     int top = HeapProfile.levelOf(liveBytes, maxBytes);
-    for (int span = LEVELS / 8; span <= top && pending >= MIN_RISE; span += PARTS) {
-      long leastOfRecords = Math.max(Math.max(MIN_RISE, span * 2L / 3), records.swing());
-      long leastOfClimb = Math.max(Math.max(2 * MIN_RISE, span * 2L / 3), climb.swing());
+    if (Math.min(pending, records.mostBelow(top - 1)) < DOZENS) {
+      return false;
+    }
+    long leastOfRecords = Math.max(MIN_RISE, records.swing());
+    long leastOfClimb = Math.max(2 * MIN_RISE, climb.swing());
+    for (int span = LEVELS / 8; span <= top; span += PARTS) {
       // Garbage alone can fill a small part of the heap during one climb.
       if (records.roseSteadily(records.most(), leastOfRecords, top, span, PARTS)
           || (span >= LEVELS / 4 && climb.roseSteadily(pending, leastOfClimb, top, span, PARTS))) {

@@ -166,13 +166,7 @@ final class HeapGuard {
     estimate.update(pending, usedBytes);
     // A cushion costs little, so it goes by the worst case: the new timers hold all they allocated.
     long worst = expectsLargeTasks() ? usedBytes : estimate.liveBytes(allocatedEach);
-    long live = needsTheWorstCase() ? worst : estimate.liveBytes(0);
-    if (falseAlarm && heap.nanoTime() - restUntilNanos < 0) {
-      // The collector's figures may be full of garbage again, so only more timers count as growth.
-      double each = (double) Math.max(allocatedEach, estimate.bytesPerTimer());
-      double byNumber = confirmedBytes + each * Math.max(0, pending - confirmedPending);
-      live = Math.min(estimate.liveBytes(0), (long) byNumber);
-    }
+    long live = likelyLiveBytes(pending, worst);
     suspected = blame.isDueToTimers(pending, live) || blame.isDueToTimers(pending, worst);
     fitReserve(pending, live);
     if (!suspected) {
@@ -199,6 +193,20 @@ final class HeapGuard {
     boolean full =
         spare <= 0 && confirmed && blame.isDueToTimers(pending, estimate.collectedBytes());
     return full ? 0 : Math.max(1, spare);
+  }
+
+  private long likelyLiveBytes(long pending, long worstBytes) {
+    if (!falseAlarm || heap.nanoTime() - restUntilNanos >= 0) {
+      return needsTheWorstCase() ? worstBytes : estimate.liveBytes(0);
+    }
+    if (capacity.goesWithoutCushion()) {
+      return estimate.liveBytes(0);
+    }
+    // The collector's figures may be full of garbage again, so only more timers count as growth.
+    // The cushion catches any other.
+    double each = (double) Math.max(allocatedEach, estimate.bytesPerTimer());
+    double byNumber = confirmedBytes + each * Math.max(0, pending - confirmedPending);
+    return Math.min(estimate.liveBytes(0), (long) byNumber);
   }
 
   private void fitReserve(long pending, long liveBytes) {

@@ -236,12 +236,13 @@ class HeapGuardTest {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {16, 20, 35})
+  @ValueSource(ints = {16, 20, 35, 49})
   void aHandfulOfJobsThatComeWhileACacheFillsTheHeapAreNotRefused(int jobs) {
     for (int job = 1; job <= jobs; job++) {
       heap.allocate(MAX / 100 * 98 / jobs, 0);
       assertThat(addUpTo(job, 100)).isTrue();
     }
+    assertThat(addUpTo(jobs + 100, 100)).as("nor are those that come after them").isTrue();
     assertThat(heap.fullCollections + heap.softClearings).isZero();
   }
 
@@ -455,6 +456,21 @@ class HeapGuardTest {
     }
     assertThat(heap.fullCollections).isLessThan(5);
     assertThat(addUpTo(Long.MAX_VALUE, 2_000_000)).isFalse();
+  }
+
+  @Test
+  void butAFloodThatTakesThePlaceOfSmallTimersJustAfterIsRefused() {
+    tasksShowTheirSize = true;
+    addUpTo(900, 100);
+    assertThat(addUpTo(Long.MAX_VALUE, 32_000)).isFalse();
+    pending -= 100;
+    heap.live -= 100 * 32_000;
+    heap.nanos += MINUTES.toNanos(1);
+    heap.garbage = MAX - heap.live - 1_000_000;
+    assertThat(credit(32_000)).isPositive();
+
+    fire(900);
+    assertThat(addUpTo(Long.MAX_VALUE, 32_000)).isFalse();
   }
 
   @Test
