@@ -95,7 +95,8 @@ class FloodTest extends InSmallHeap {
     "64m, G1, hidden stream 350",
     "128m, Serial, hidden future 500",
     "256m, Parallel, hidden late 500",
-    "256m, G1, hidden view 1000"
+    "256m, G1, hidden view 1000",
+    "256m, Z, hidden view 500"
   })
   void soIsOneWhoseDataCannotBeRead(String heap, String collector, String kind) throws Exception {
     assertRefusedInTime(heap, collector, Flood.class, "wheel", kind);

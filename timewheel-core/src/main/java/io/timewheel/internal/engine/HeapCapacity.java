@@ -17,11 +17,7 @@ final class HeapCapacity {
 
   private final Heap heap;
 
-  /** Left free for the application. */
-  private long reserveBytes;
-
-  /** Padding packs better than large tasks, so it finds up to so much more room than they will. */
-  private long marginBytes;
+  private long askedBytes;
 
   /** What was in use when the heap last ran out, unless it has held more since. */
   private long foundBytes = Long.MAX_VALUE;
@@ -37,39 +33,30 @@ final class HeapCapacity {
 
   /**
    * A narrow reserve takes little from a cache that only looks like a flood. So it is wider than a
-   * 32nd only by what the timers have saved, or for a concurrent collector, which needs free room.
+   * 32nd only by what the timers have saved.
    */
   void reserveBeside(long pending) {
-    long narrow = Math.max(heap.maxBytes() / 32, pending * SAVED_BYTES_EACH);
-    reserve(heap.collectsConcurrently() ? Long.MAX_VALUE : narrow);
+    askedBytes = Math.max(heap.maxBytes() / 32, pending * SAVED_BYTES_EACH);
   }
 
   void reserveWidely() {
-    reserve(Long.MAX_VALUE);
+    askedBytes = Long.MAX_VALUE;
   }
 
   /** The least that can stop a flood in time, for when there may be none. */
   void reserveOnlyFor(long nextBytes) {
-    reserveBytes = withinBounds(Math.min(heap.maxBytes() / 32, MIN_RESERVE_BYTES + nextBytes));
-    marginBytes = heap.collectsConcurrently() ? reserveBytes : wideReserveBytes();
+    askedBytes = Math.min(heap.maxBytes() / 32, MIN_RESERVE_BYTES + nextBytes);
   }
 
-  private void reserve(long bytes) {
-    reserveBytes = withinBounds(bytes);
-    // A concurrent collector has more padding, and needs the wider margin.
-    marginBytes = (heap.collectsConcurrently() ? 2 : 1) * wideReserveBytes();
-  }
-
+  /** Left free for the application. A concurrent collector needs much of it for itself. */
   long reserveBytes() {
-    return reserveBytes;
-  }
-
-  private long withinBounds(long bytes) {
-    return Math.max(MIN_RESERVE_BYTES, Math.min(heap.maxBytes() / 16, bytes));
+    return heap.collectsConcurrently()
+        ? wideReserveBytes()
+        : Math.min(wideReserveBytes(), Math.max(MIN_RESERVE_BYTES, askedBytes));
   }
 
   private long wideReserveBytes() {
-    return withinBounds(Long.MAX_VALUE);
+    return Math.max(MIN_RESERVE_BYTES, heap.maxBytes() / 16);
   }
 
   /**
@@ -78,7 +65,10 @@ final class HeapCapacity {
    */
   long ceilingBytes() {
     long lostBytes = Math.max(0, heap.maxBytes() - foundBytes);
-    long leastBytes = Math.min(wideReserveBytes(), lostBytes + reserveBytes);
+    // Padding packs better than large tasks, so it finds more room than they will. A concurrent
+    // collector has more padding, and needs the wider margin.
+    long marginBytes = (heap.collectsConcurrently() ? 2 : 1) * wideReserveBytes();
+    long leastBytes = Math.min(wideReserveBytes(), lostBytes + reserveBytes());
     return heap.maxBytes() - Math.max(leastBytes, lostBytes + Math.min(lostBytes, marginBytes));
   }
 
