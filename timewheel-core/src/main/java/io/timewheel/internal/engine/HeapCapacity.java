@@ -107,8 +107,8 @@ final class HeapCapacity {
   boolean fill(long wantedBytes, boolean collected) {
     long usedBytes = padOnce(wantedBytes);
     if (usedBytes >= 0 && heap.maxBytes() - usedBytes > wideReserveBytes() / 2) {
-      // That would lower the ceiling by much. But when a young collection has left no region free,
-      // G1 clears even new padding for its age, which looks the same. So it must happen twice.
+      // That would lower the ceiling by much. But G1 can clear even new padding for its age while a
+      // region or two could still be had, which looks the same. So it must happen twice.
       long again = padOnce(wantedBytes);
       usedBytes = again == Heap.FITS ? again : Math.max(usedBytes, again);
     }

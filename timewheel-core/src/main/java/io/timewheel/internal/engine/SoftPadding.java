@@ -27,6 +27,9 @@ final class SoftPadding {
 
   private long heldBytes;
 
+  /** What was in use before the newest chunk was made. */
+  private long usedWithPadding;
+
   SoftPadding(long maxBytes, LongSupplier usedBytes) {
     this.fullChunkBytes =
         Math.min(32 << 20, Math.max(1 << 20, Long.highestOneBit(maxBytes / 2048)));
@@ -72,6 +75,12 @@ final class SoftPadding {
       int size = (int) Math.min(fullChunkBytes, Math.max(FIRST_CHUNK_BYTES, heldBytes));
       long used = usedBytes.getAsLong();
       SoftReference<byte[]> newest = chunks.peekLast();
+      // A collection may have cleared them since the last look, and then this figure is too low.
+      if (newest != null && newest.refersTo(null)) {
+        release();
+        return usedWithPadding;
+      }
+      usedWithPadding = used;
       chunks.add(new SoftReference<>(new byte[size - HEADER_BYTES]));
       heldBytes += size;
       // Older ones are also cleared just for their age.
