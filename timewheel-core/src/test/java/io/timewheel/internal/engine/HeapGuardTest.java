@@ -238,10 +238,7 @@ class HeapGuardTest {
   @ParameterizedTest
   @ValueSource(ints = {16, 20, 35, 49})
   void aHandfulOfJobsThatComeWhileACacheFillsTheHeapAreNotRefused(int jobs) {
-    for (int job = 1; job <= jobs; job++) {
-      heap.allocate(MAX / 100 * 98 / jobs, 0);
-      assertThat(addUpTo(job, 100)).isTrue();
-    }
+    assertAcceptedInStepWithACache(jobs, 98);
     assertThat(addUpTo(jobs + 100, 100)).as("nor are those that come after them").isTrue();
     assertThat(heap.fullCollections + heap.softClearings).isZero();
   }
@@ -252,21 +249,22 @@ class HeapGuardTest {
     tasksShowTheirSize = true;
     newServices = services;
     serviceBytes = kilobytesEach << 10;
+    assertAcceptedInStepWithACache(jobs, 98);
+    assertThat(heap.fullCollections + heap.softClearings + heap.padding).isZero();
+  }
+
+  private void assertAcceptedInStepWithACache(int jobs, int percentOfHeap) {
     for (int job = 1; job <= jobs; job++) {
-      heap.allocate(MAX / 100 * 98 / jobs, 0);
+      heap.allocate(MAX / 100 * percentOfHeap / jobs, 0);
       assertThat(addUpTo(job, 100)).isTrue();
     }
-    assertThat(heap.fullCollections + heap.softClearings + heap.padding).isZero();
   }
 
   /** Up to there, they cannot be told from a flood. */
   @ParameterizedTest
   @ValueSource(ints = {40, 200, 990, 5000})
   void norAreThoseThatCannotBeReadUntilTheHeapIsAboutToRunOut(int jobs) {
-    for (int job = 1; job <= jobs; job++) {
-      heap.allocate(MAX / 100 * 96 / jobs, 0);
-      assertThat(addUpTo(job, 100)).isTrue();
-    }
+    assertAcceptedInStepWithACache(jobs, 96);
     assertThat(heap.softClearings).isZero();
   }
 
