@@ -44,7 +44,7 @@ final class HeapEstimate {
     }
     long bytes = heap.bytesAfterCollection();
     if (bytes != collectedBytes) {
-      long included = Math.max(1, lastPending);
+      long included = Math.max(1, Math.min(lastPending, pending));
       boolean comparable = collectedBytes >= 0 && included > collectedPending;
       long growthEach = comparable ? (bytes - collectedBytes) / (included - collectedPending) : 0;
       bytesPerTimer = Math.max(bytes / included, growthEach) + 1;

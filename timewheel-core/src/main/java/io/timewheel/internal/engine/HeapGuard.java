@@ -94,6 +94,9 @@ final class HeapGuard {
       callers.forget();
     }
     refusing = room == 0;
+    if (refusing) {
+      blame.addRefusal(pending);
+    }
     wantsSample = mayWeigh && room > 0 && blame.wantsSample(pending, used, allocatedEach);
     if (wantsSample) {
       room = 0; // The weight may decide.
@@ -210,7 +213,7 @@ final class HeapGuard {
   }
 
   private void fitReserve(long pending, long liveBytes) {
-    if (suspected && pending < FEW && !blame.isEvident(pending, liveBytes)) {
+    if (suspected && !blame.isEvident(pending, liveBytes)) {
       capacity.reserveOnlyFor(Callers.roomFor(liveBytes / Math.max(1, pending)));
     } else if (expectsLargeTasks() && callers.areSeveral()) {
       capacity.reserveWidely();
