@@ -61,10 +61,14 @@ final class HeapBlame {
    * Whether the weight of the next task could decide the matter, or show that it is large.
    *
    * @param allocatedEach all that was allocated lately for each new timer
+   * @param crowded whether other callers are waiting, each with a task
    */
-  boolean wantsSample(long pending, long usedBytes, long allocatedEach) {
+  boolean wantsSample(long pending, long usedBytes, long allocatedEach, boolean crowded) {
     long max = heap.maxBytes();
-    boolean rising = usedBytes >= max / 2 && growth.roseAtAll(pending, usedBytes, max);
+    // Their tasks are in the heap already, which can hide the rise of so few until it is full.
+    boolean mayBeHuge = crowded && pending < HeapGrowth.DOZENS && allocatedEach >= max / 128;
+    boolean rising =
+        usedBytes >= max / 2 && (mayBeHuge || growth.roseAtAll(pending, usedBytes, max));
     samples.age(rising);
     return rising
         && (samples.wouldAllBeLight(0, pending)

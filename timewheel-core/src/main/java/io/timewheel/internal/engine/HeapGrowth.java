@@ -13,7 +13,7 @@ final class HeapGrowth {
   static final long FEW = 1000;
 
   /** Fewer than this are blamed only for data that is seen. */
-  private static final long DOZENS = 50;
+  static final long DOZENS = 50;
 
   /** Fewer new timers than this are chance, however much the heap has grown beside them. */
   private static final long MIN_RISE = 16;

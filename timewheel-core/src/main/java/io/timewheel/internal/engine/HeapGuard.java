@@ -85,7 +85,8 @@ final class HeapGuard {
   long credit(long pending, long added, boolean mayWeigh) {
     long used = heap.usedBytes();
     long allocated = (used - lastUsedBytes) / Math.max(1, added - lastAdded);
-    allocatedEach = Math.max(allocatedEach / 2, allocated) + 1;
+    // Callers that queue have made their tasks already, so a look with no new timer shows nothing.
+    allocatedEach = Math.max(added == lastAdded ? allocatedEach : allocatedEach / 2, allocated + 1);
     observe(pending, used);
     // The number may at most double unseen, once it is large enough to matter.
     long room = Math.min(room(pending, used), Math.max(FEW, pending));
@@ -97,7 +98,8 @@ final class HeapGuard {
     if (refusing) {
       blame.addRefusal(pending);
     }
-    wantsSample = mayWeigh && room > 0 && blame.wantsSample(pending, used, allocatedEach);
+    boolean crowded = callers.queueing() > 0;
+    wantsSample = mayWeigh && room > 0 && blame.wantsSample(pending, used, allocatedEach, crowded);
     if (wantsSample) {
       room = 0; // The weight may decide.
     } else if (!mayWeigh) {
@@ -120,6 +122,7 @@ final class HeapGuard {
     blame.addSample(weight, pending);
     if (blame.isLarge(weight)) {
       callers.addLargeTask(pending);
+      allocatedEach = Math.max(allocatedEach, Math.min(weight.bytes(), heap.maxBytes()));
     }
   }
 

@@ -29,12 +29,16 @@ public final class PendingLimit {
   /** Those that draw credit. Guarded by this object, apart from their arrival. */
   final Callers callers = new Callers();
 
+  /** Whether a stripe may still hold credit for more than one entry. */
+  @GuardedBy("this")
+  private boolean grantedMany;
+
   private final TaskScale scale = new TaskScale();
 
-  PendingLimit(long maxPending, Stripe[] stripes) {
+  PendingLimit(long maxPending, Stripe[] stripes, Heap heap) {
     this.maxPending = maxPending;
     this.stripes = stripes;
-    this.heap = new HeapGuard(new JvmHeap(), callers, stripes.length);
+    this.heap = new HeapGuard(heap, callers, stripes.length);
   }
 
   public long maxPending() {
@@ -75,6 +79,14 @@ public final class PendingLimit {
         byHeap
             ? heap.credit(pending, added(), mayWeigh)
             : Math.min(maxPending - pending, maxPending / 100 / stripes.length + 1);
+    if (grantedMany && heap.wantsSample()) {
+      // The first weighing is slow, and meanwhile other threads would fill the heap unseen.
+      for (Stripe stripe : stripes) {
+        stripe.revokeCredit();
+      }
+      grantedMany = false;
+    }
+    grantedMany |= share > 1;
     return new Credit(
         (int) Math.max(0, Math.min(MAX_CREDIT, share)),
         byHeap ? EngineClock.after(nowNanos, CREDIT_NANOS) : NEVER,
@@ -84,7 +96,12 @@ public final class PendingLimit {
 
   /** Called with no lock held. Each caller weighs its own, so that none can run ahead unseen. */
   TaskScale.Weight weigh(@Nullable Object task, @Nullable Object value) {
-    return scale.weigh(task, value);
+    callers.arrive();
+    try {
+      return scale.weigh(task, value);
+    } finally {
+      callers.leave();
+    }
   }
 
   private long added() {

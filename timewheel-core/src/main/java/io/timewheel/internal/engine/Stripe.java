@@ -143,6 +143,14 @@ public final class Stripe extends StripeLock {
     return granted;
   }
 
+  void revokeCredit() {
+    lock();
+    credit = 0;
+    mostCredit = 0;
+    creditAtNextCheck = 0;
+    held = FREE;
+  }
+
   void cancelLocked(Entry entry) {
     wheel.remove(entry);
     if (credit < mostCredit) {

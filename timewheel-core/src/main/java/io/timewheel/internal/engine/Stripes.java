@@ -38,7 +38,7 @@ public final class Stripes {
     this.due = new Bounds(count);
     this.cascade = new Bounds(count);
     this.stripes = new Stripe[count];
-    this.limit = new PendingLimit(config.maxPending(), stripes);
+    this.limit = new PendingLimit(config.maxPending(), stripes, new JvmHeap());
     var shared =
         new Stripe.Shared(clock, lifecycle, limit, new Congestion(), wakeups, filed, due, cascade);
     long movesPerTick = Math.max(1, config.tickNanos() / NANOS_PER_MOVE / count);

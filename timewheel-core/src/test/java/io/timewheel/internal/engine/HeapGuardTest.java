@@ -1,5 +1,6 @@
 package io.timewheel.internal.engine;
 
+import static io.timewheel.internal.engine.ModelHeap.MAX;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,11 +12,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The guard against a model of a heap whose young generation is a third of it. */
 class HeapGuardTest {
-  private static final long MAX = 128L << 20;
-
-  private final Model heap = new Model();
+  private final ModelHeap heap = new ModelHeap();
   private final Callers callers = new Callers();
   private final HeapGuard guard = new HeapGuard(heap, callers, 8);
   private long pending;
@@ -29,108 +27,6 @@ class HeapGuardTest {
 
   /** Credit lapses with time: once tasks have taken this much, or during a collection. */
   private long lapseBytes = MAX;
-
-  private static final class Model implements Heap {
-    long live;
-    long garbage;
-    long afterCollection;
-    long nanos;
-    int fullCollections;
-    boolean ignoresRequests;
-    boolean heldUp;
-
-    /** What only soft references hold, besides the padding. */
-    long soft;
-
-    long padding;
-    int softClearings;
-
-    /** How much fits, which the figures do not tell. */
-    long capacity = MAX;
-
-    /** So many times, the padding is cleared for its age while there is still room. */
-    int earlyClearings;
-
-    void allocate(long liveBytes, long garbageBytes) {
-      live += liveBytes;
-      garbage += garbageBytes;
-      if (usedBytes() - afterCollection > MAX / 3 || usedBytes() > capacity) {
-        collectAll();
-      }
-      if (live + soft + padding > capacity) {
-        clearSoft();
-      }
-      if (live >= capacity) {
-        throw new AssertionError("out of memory");
-      }
-    }
-
-    private void collectAll() {
-      garbage = 0;
-      afterCollection = live + soft;
-    }
-
-    private void clearSoft() {
-      softClearings++;
-      soft = 0;
-      padding = 0;
-      collectAll();
-    }
-
-    @Override
-    public long pad(long bytes) {
-      garbage += bytes == 0 ? padding : 0;
-      padding = bytes;
-      if (bytes > 0 && live + soft + padding > capacity) {
-        clearSoft();
-        return earlyClearings-- > 0 ? live : capacity;
-      }
-      if (bytes > 0 && usedBytes() + padding > capacity) {
-        collectAll();
-      }
-      return FITS;
-    }
-
-    @Override
-    public long maxBytes() {
-      return MAX;
-    }
-
-    @Override
-    public long usedBytes() {
-      return live + garbage + soft;
-    }
-
-    @Override
-    public long bytesAfterCollection() {
-      return afterCollection;
-    }
-
-    @Override
-    public boolean collect() {
-      if (ignoresRequests || heldUp) {
-        return false;
-      }
-      fullCollections++;
-      collectAll();
-      return true;
-    }
-
-    @Override
-    public boolean collectsOnRequest() {
-      return !ignoresRequests;
-    }
-
-    @Override
-    public boolean collectsConcurrently() {
-      return false;
-    }
-
-    @Override
-    public long nanoTime() {
-      return nanos;
-    }
-  }
 
   private long credit(long bytesEach) {
     long credit = guard.credit(pending, added, true);
@@ -536,6 +432,30 @@ class HeapGuardTest {
     assertThat(addUpTo(400, 250_000)).isTrue();
     CompletableFuture.runAsync(() -> addUpTo(Long.MAX_VALUE, 250_000)).join();
     assertThat(heap.live).isBetween(MAX / 100 * 90, MAX / 100 * 92);
+  }
+
+  @Test
+  void callersThatHaveAllMadeTheirTasksDoNotMakeThemSeemSmall() {
+    heap.allocate(MAX / 4, 0);
+    for (int caller = 0; caller < 16; caller++) {
+      assertThat(credit(MAX / 64)).isOne();
+    }
+  }
+
+  @Test
+  void norDoTheyOnceTheirTasksHaveBeenWeighed() {
+    tasksShowTheirSize = true;
+    heap.allocate(MAX / 2, 0);
+    queue(16);
+    for (; pending < 16; pending++, added++) {
+      assertThat(credit(MAX / 32)).isOne();
+    }
+  }
+
+  @Test
+  void theTasksOfALoneCallerAreNotWeighedUntilTheirNumberRises() {
+    heap.allocate(MAX / 100 * 60, 0);
+    assertThat(guard.credit(10, 10, true)).isPositive();
   }
 
   private void queue(int others) {
