@@ -25,7 +25,6 @@ import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -35,7 +34,6 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
-import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -102,13 +100,6 @@ class FloodTest extends InSmallHeap {
   })
   void soIsOneWhoseDataCannotBeRead(String heap, String collector, String kind) throws Exception {
     assertRefusedInTime(heap, collector, Flood.class, "wheel", kind);
-  }
-
-  @ParameterizedTest
-  @CsvSource({"128m, G1, 50, 1", "64m, Serial, 10, 1", "128m, G1, 20, 8"})
-  void soIsOneWhoseDataIsInAMap(String heap, String collector, String kilobytes, String threads)
-      throws Exception {
-    assertRefusedInTime(heap, collector, FloodOfIds.class, kilobytes, threads);
   }
 
   @ParameterizedTest
@@ -399,51 +390,28 @@ class FloodTest extends InSmallHeap {
 
   static class FloodFromManyThreads {
     public static void main(String[] args) throws InterruptedException {
-      int bytes = Integer.parseInt(args[1]) << 10;
-      flood(
-          Integer.parseInt(args[0]),
-          () -> {
-            byte[] data = new byte[bytes];
-            return () -> Flood.count(data);
-          });
-    }
-
-    static void flood(int threadCount, Supplier<Runnable> tasks) throws InterruptedException {
       ThreadPoolTaskScheduler scheduler = scheduler("wheel");
       scheduler.stop();
+      int bytes = Integer.parseInt(args[1]) << 10;
       var accepted = new AtomicLong();
       Runnable flood =
           () -> {
             try {
               for (; ; accepted.incrementAndGet()) {
-                scheduler.schedule(tasks.get(), Instant.now().plusSeconds(1));
+                byte[] data = new byte[bytes];
+                scheduler.schedule(() -> Flood.count(data), Instant.now().plusSeconds(1));
               }
             } catch (TaskRejectedException refusal) {
               System.out.println(refusal.getMessage());
             }
           };
-      List<Thread> threads = Stream.generate(() -> new Thread(flood)).limit(threadCount).toList();
+      List<Thread> threads =
+          Stream.generate(() -> new Thread(flood)).limit(Integer.parseInt(args[0])).toList();
       threads.forEach(Thread::start);
       for (Thread thread : threads) {
         thread.join();
       }
       Flood.fire(scheduler, accepted.get());
-    }
-  }
-
-  static class FloodOfIds {
-    public static void main(String[] args) throws InterruptedException {
-      int bytes = Integer.parseInt(args[0]) << 10;
-      Map<Long, byte[]> orders = new ConcurrentHashMap<>();
-      var ids = new AtomicLong();
-      FloodFromManyThreads.flood(
-          Integer.parseInt(args[1]),
-          () -> {
-            LockSupport.parkNanos(1_000_000); // Slowly enough for each task to be weighed.
-            Long id = ids.incrementAndGet();
-            orders.put(id, new byte[bytes]);
-            return () -> Flood.count(orders.remove(id));
-          });
     }
   }
 

@@ -6,7 +6,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * Counts the threads that schedule at once, by their queue for credit. Each makes its task before
  * it can be refused, so a flood of large tasks must be looked at while there is still room for all
  * of theirs. The queue is never held up to count it: more would come, each with a task. Only {@link
- * #arrive} and {@link #leave} are thread-safe.
+ * #arrive} is thread-safe.
  */
 final class Callers {
   private final AtomicLong arrived = new AtomicLong();
@@ -31,11 +31,6 @@ final class Callers {
   /** Called before queueing, and before weighing a task. */
   void arrive() {
     arrived.incrementAndGet();
-  }
-
-  /** Called after weighing. */
-  void leave() {
-    arrived.decrementAndGet();
   }
 
   /** Called by the thread that brings it. */

@@ -2,14 +2,13 @@ package io.timewheel.internal.engine;
 
 /**
  * Tells a heap that timers have filled from one that a cache has. For many timers the {@link
- * HeapGrowth} is enough, though light ones are blamed only while a {@link RefusalRun} helps. Where
- * it leaves doubt, they are blamed only if the {@link TaskSamples} show that they are large, or
- * that they may be. Not thread-safe.
+ * HeapGrowth} can be enough, unless they are seen to be light. Where it leaves doubt, they are
+ * blamed only if the {@link TaskSamples} show that they are large, or that they may be. Not
+ * thread-safe.
  */
 final class HeapBlame {
   private final Heap heap;
   private final HeapGrowth growth = new HeapGrowth();
-  private final RefusalRun refusals = new RefusalRun();
   private final TaskSamples samples;
 
   HeapBlame(Heap heap) {
@@ -20,20 +19,16 @@ final class HeapBlame {
   void observe(long pending, long usedBytes) {
     growth.observe(pending, usedBytes, heap.maxBytes(), heap.nanoTime());
     samples.observe(usedBytes);
-    refusals.observe(pending);
   }
 
   boolean isDueToTimers(long pending, long liveBytes) {
-    if (isEvident(pending, liveBytes)) {
-      return true;
-    }
-    long max = heap.maxBytes();
-    return samples.areKnownToBeLight(pending)
-        ? growth.keptStep(pending, liveBytes, max) && !refusals.seemToLeaveDataBehind(pending)
-        : samples.unreadOnesCameUpTo(liveBytes) && growth.roseBeyondChance(pending, liveBytes, max);
+    return isEvident(pending, liveBytes)
+        || (!samples.areKnownToBeLight(pending)
+            && samples.unreadOnesCameUpTo(liveBytes)
+            && growth.roseBeyondChance(pending, liveBytes, heap.maxBytes()));
   }
 
-  /** Whether they are blamed for their number or their weight, not just for data elsewhere. */
+  /** Whether they are blamed for their number or their weight, not just for what they may hide. */
   boolean isEvident(long pending, long liveBytes) {
     long max = heap.maxBytes();
     long taskBytes = samples.largeTaskBytes();
@@ -41,10 +36,6 @@ final class HeapBlame {
         || (taskBytes > 0
             && samples.largeOnesCameUpTo(liveBytes)
             && growth.roseByEnoughOf(taskBytes, pending, liveBytes, max));
-  }
-
-  void addRefusal(long pending) {
-    refusals.add(pending);
   }
 
   /** If nearly all have gone and the heap is no emptier, they must not be blamed for it again. */

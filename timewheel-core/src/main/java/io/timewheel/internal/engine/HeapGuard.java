@@ -45,13 +45,15 @@ final class HeapGuard {
   /** Whether that collection came during the rest before it. */
   private boolean restWasCutShort;
 
-  /** Whether the last collection asked for found room, and no more in use than the one before. */
-  private boolean falseAlarm;
+  /** So many collections running have found room, and no more in use than the one before. */
+  private int falseAlarms;
 
   /** What that collection left, or zero if there has been a cushion since. */
   private long confirmedBytes;
 
   private long confirmedPending;
+
+  private long leastPendingSince;
 
   private boolean refusing;
   private boolean wantsSample;
@@ -86,7 +88,8 @@ final class HeapGuard {
     long used = heap.usedBytes();
     long allocated = (used - lastUsedBytes) / Math.max(1, added - lastAdded);
     // Callers that queue have made their tasks already, so a look with no new timer shows nothing.
-    allocatedEach = Math.max(added == lastAdded ? allocatedEach : allocatedEach / 2, allocated + 1);
+    long remembered = added == lastAdded ? allocatedEach : allocatedEach / 2 + 1;
+    allocatedEach = Math.max(remembered, allocated + 1);
     observe(pending, used);
     // The number may at most double unseen, once it is large enough to matter.
     long room = Math.min(room(pending, used), Math.max(FEW, pending));
@@ -95,9 +98,6 @@ final class HeapGuard {
       callers.forget();
     }
     refusing = room == 0;
-    if (refusing) {
-      blame.addRefusal(pending);
-    }
     boolean crowded = callers.queueing() > 0;
     wantsSample = mayWeigh && room > 0 && blame.wantsSample(pending, used, allocatedEach, crowded);
     if (wantsSample) {
@@ -180,7 +180,7 @@ final class HeapGuard {
     } else if (capacity.watch(worst)) {
       live = afterCollection(pending);
       fullAtPending = 0;
-      falseAlarm = false;
+      falseAlarms = 0;
       confirmedBytes = 0;
     }
     if (!blame.isDueToTimers(pending, live)) {
@@ -202,21 +202,26 @@ final class HeapGuard {
   }
 
   private long likelyLiveBytes(long pending, long worstBytes) {
-    if (!falseAlarm || heap.nanoTime() - restUntilNanos >= 0) {
+    if (falseAlarms == 0 || heap.nanoTime() - restUntilNanos >= 0) {
       return needsTheWorstCase() ? worstBytes : estimate.liveBytes(0);
     }
     if (capacity.goesWithoutCushion()) {
-      return estimate.liveBytes(0);
+      // Nothing else would catch a flood now. But a steady application must not pay for that.
+      long each = Math.max(blame.largeTaskBytes(), confirmedBytes / Math.max(1, confirmedPending));
+      return falseAlarms == 1 ? estimate.liveBytes(0) : byNumber(each, pending - leastPendingSince);
     }
     // The collector's figures may be full of garbage again, so only more timers count as growth.
     // The cushion catches any other.
-    double each = (double) Math.max(allocatedEach, estimate.bytesPerTimer());
-    double byNumber = confirmedBytes + each * Math.max(0, pending - confirmedPending);
-    return Math.min(estimate.liveBytes(0), (long) byNumber);
+    return byNumber(Math.max(allocatedEach, estimate.bytesPerTimer()), pending - confirmedPending);
+  }
+
+  private long byNumber(long bytesEach, long newTimers) {
+    double bytes = confirmedBytes + (double) bytesEach * Math.max(0, newTimers);
+    return Math.min(estimate.liveBytes(0), (long) bytes);
   }
 
   private void fitReserve(long pending, long liveBytes) {
-    if (suspected && !blame.isEvident(pending, liveBytes)) {
+    if (suspected && pending < FEW && !blame.isEvident(pending, liveBytes)) {
       capacity.reserveOnlyFor(Callers.roomFor(liveBytes / Math.max(1, pending)));
     } else if (expectsLargeTasks() && callers.areSeveral()) {
       capacity.reserveWidely();
@@ -254,9 +259,11 @@ final class HeapGuard {
     long endNanos = heap.nanoTime();
     boolean full = isAsGoodAsFull(live + wantedBytes);
     fullAtPending = full ? pending : 0;
-    falseAlarm = !full && live - confirmedBytes < capacity.reserveBytes() / 8;
+    boolean falseAlarm = !full && live - confirmedBytes < capacity.reserveBytes() / 8;
+    falseAlarms = falseAlarm ? falseAlarms + 1 : 0;
     confirmedBytes = live;
     confirmedPending = pending;
+    leastPendingSince = pending;
     restUntilNanos = endNanos + Math.max(MIN_REST_NANOS, REST_FACTOR * (endNanos - startNanos));
     if (full) {
       restWasCutShort = startNanos - fullUntilNanos < 0;
@@ -277,6 +284,7 @@ final class HeapGuard {
 
   private void observe(long pending, long usedBytes) {
     blame.observe(pending, usedBytes);
+    leastPendingSince = Math.min(leastPendingSince, pending);
     // Timers that have gone are garbage until the next collection, and may have been small. Only a
     // collection can tell, and one is worth asking for again once many have gone or come, but not
     // twice running.

@@ -100,7 +100,9 @@ public final class PendingLimit {
     try {
       return scale.weigh(task, value);
     } finally {
-      callers.leave();
+      synchronized (this) {
+        callers.served++;
+      }
     }
   }
 

@@ -167,71 +167,13 @@ class HeapGuardTest {
   @ParameterizedTest
   @ValueSource(ints = {1500, 20_000})
   void norAreThousandsThatAreSeenToBeLight(int jobs) {
-    for (int job = 1; job <= jobs; job++) {
-      assertThat(putAndSchedule(MAX / 100 * 96 / jobs - 100)).isTrue();
-    }
-  }
-
-  /** Puts an entry in the application's map, and adds a timer that holds only its id. */
-  private boolean putAndSchedule(long entryBytes) {
     tasksShowTheirSize = true;
-    heap.nanos += 1_000_000;
-    heap.allocate(entryBytes, 0);
-    return addUpTo(pending + 1, 100);
-  }
-
-  private void expire(long entries, long entryBytes) {
-    fire(entries);
-    heap.live -= entries * entryBytes;
-    heap.garbage += entries * entryBytes;
-  }
-
-  @ParameterizedTest
-  @CsvSource({"0, 100000", "0, 5000", "60, 20000"})
-  void butAFloodWhoseDataIsInAMapIsRefusedJustBeforeItRunsOut(long otherPercent, long each) {
-    heap.allocate(MAX / 100 * otherPercent, 0);
-    while (putAndSchedule(each)) {
-      assertThat(heap.live).isLessThan(MAX / 100 * 98);
+    for (int job = 1; job <= jobs; job++) {
+      heap.nanos += 1_000_000;
+      heap.allocate(MAX / 100 * 96 / jobs, 0);
+      assertThat(addUpTo(job, 100)).isTrue();
     }
-    assertThat(heap.live).isGreaterThan(MAX / 100 * 96);
-  }
-
-  @Test
-  void andForAsLongAsItLastsIfTheEntriesOfRefusedTimersAreRemoved() {
-    for (int request = 0; request < 50_000; request++) {
-      heap.allocate(request % 10_000 == 9000 ? MAX / 64 : 0, 0); // Something else grows too.
-      if (!putAndSchedule(50_000)) {
-        heap.live -= 50_000;
-        heap.garbage += 50_000;
-      }
-      expire(request > 3000 && request % 500 == 0 ? 200 : 0, 50_000);
-    }
-    assertThat(heap.live).isBetween(MAX / 100 * 96, MAX / 100 * 98);
-  }
-
-  @Test
-  void ifTheyStayRefusalsEndBeforeTheyHaveCostMuch() {
-    long leftBehind = 0;
-    for (int request = 0; request < 50_000; request++) {
-      // The application's own allocations fail at the end of the heap.
-      if (heap.live < MAX / 100 * 99 && !putAndSchedule(50_000)) {
-        leftBehind += 50_000;
-      }
-      expire(request > 3000 && request % 2 == 0 ? 1 : 0, 50_000);
-    }
-    assertThat(leftBehind).isBetween(1L, MAX / 16);
-  }
-
-  @Test
-  void aLaterFloodOfFewerAndLargerEntriesIsRefusedToo() {
-    for (long each : new long[] {20_000, 80_000}) {
-      while (putAndSchedule(each)) {
-        assertThat(heap.live).isLessThan(MAX / 100 * 98);
-      }
-      expire(pending, each);
-      heap.nanos += MINUTES.toNanos(11);
-      heap.collect();
-    }
+    assertThat(heap.fullCollections + heap.softClearings + heap.padding).isZero();
   }
 
   @Test
@@ -412,6 +354,24 @@ class HeapGuardTest {
   }
 
   @Test
+  void norInAHeapTooFullForACushion() {
+    tasksShowTheirSize = true;
+    assertThat(addUpTo(Long.MAX_VALUE, 32_000)).isFalse();
+    pending -= 100;
+    heap.live -= 100 * 32_000;
+    heap.nanos += MINUTES.toNanos(1);
+    int collections = heap.fullCollections;
+    for (int round = 0; round < 1000; round++) {
+      heap.nanos += 5_000_000;
+      heap.garbage = MAX - heap.live - 1_000_000 - round;
+      heap.afterCollection = heap.usedBytes();
+      assertThat(credit(32_000)).isPositive();
+    }
+    assertThat(heap.fullCollections - collections).as("in five seconds").isLessThan(8);
+    assertThat(addUpTo(Long.MAX_VALUE, 32_000)).isFalse();
+  }
+
+  @Test
   void butAFloodThatTakesThePlaceOfSmallTimersJustAfterIsRefused() {
     tasksShowTheirSize = true;
     addUpTo(900, 100);
@@ -456,6 +416,15 @@ class HeapGuardTest {
   void theTasksOfALoneCallerAreNotWeighedUntilTheirNumberRises() {
     heap.allocate(MAX / 100 * 60, 0);
     assertThat(guard.credit(10, 10, true)).isPositive();
+  }
+
+  @Test
+  void aHeapThatShrinksFromLookToLookStillGivesCredit() {
+    heap.garbage = MAX / 2;
+    for (int look = 0; look < 100; look++) {
+      heap.garbage -= 100_000;
+      assertThat(guard.credit(10, look, false)).isPositive();
+    }
   }
 
   private void queue(int others) {
@@ -602,7 +571,8 @@ class HeapGuardTest {
   @Test
   void soIsOneThatEbbsWhileSomethingElseGrows() {
     addUpTo(Long.MAX_VALUE, 50_000);
-    expire(200, 50_000);
+    pending -= 200;
+    heap.live -= 200 * 50_000;
     heap.allocate(MAX / 20, 0);
     heap.collect();
     while (addUpTo(pending + 1, 50_000)) {
