@@ -28,7 +28,7 @@ final class Callers {
 
   private boolean several;
 
-  /** Called before queueing, and before weighing a task. */
+  /** Called before queueing. */
   void arrive() {
     arrived.incrementAndGet();
   }

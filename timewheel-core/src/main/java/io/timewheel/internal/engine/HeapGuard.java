@@ -206,9 +206,11 @@ final class HeapGuard {
       return needsTheWorstCase() ? worstBytes : estimate.liveBytes(0);
     }
     if (capacity.goesWithoutCushion()) {
-      // Nothing else would catch a flood now. But a steady application must not pay for that.
-      long each = Math.max(blame.largeTaskBytes(), confirmedBytes / Math.max(1, confirmedPending));
-      return falseAlarms == 1 ? estimate.liveBytes(0) : byNumber(each, pending - leastPendingSince);
+      // Nothing else would catch a flood now. A steady number is trusted only after a second false
+      // alarm, and unless the new tasks are larger than those that they replace.
+      long mean = confirmedBytes / Math.max(1, confirmedPending);
+      boolean steady = falseAlarms > 1 && blame.largeTaskBytes() <= mean;
+      return steady ? byNumber(mean, pending - leastPendingSince) : estimate.liveBytes(0);
     }
     // The collector's figures may be full of garbage again, so only more timers count as growth.
     // The cushion catches any other.

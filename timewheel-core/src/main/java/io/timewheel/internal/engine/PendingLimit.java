@@ -96,14 +96,7 @@ public final class PendingLimit {
 
   /** Called with no lock held. Each caller weighs its own, so that none can run ahead unseen. */
   TaskScale.Weight weigh(@Nullable Object task, @Nullable Object value) {
-    callers.arrive();
-    try {
-      return scale.weigh(task, value);
-    } finally {
-      synchronized (this) {
-        callers.served++;
-      }
-    }
+    return scale.weigh(task, value);
   }
 
   private long added() {

@@ -372,6 +372,26 @@ class HeapGuardTest {
   }
 
   @Test
+  void unlessLargeTasksMayBeReplacingSmallOnesOneForOne() {
+    tasksShowTheirSize = true;
+    addUpTo(900, 100);
+    assertThat(addUpTo(Long.MAX_VALUE, 32_000)).isFalse();
+    pending -= 100;
+    heap.live -= 100 * 32_000;
+    heap.nanos += MINUTES.toNanos(1);
+    for (int round = 0; round < 3; round++) {
+      heap.garbage = MAX - heap.live - 1_000_000 - round;
+      heap.afterCollection = heap.usedBytes();
+      assertThat(credit(32_000)).isPositive();
+    }
+    do {
+      fire(1);
+      heap.afterCollection = heap.usedBytes();
+    } while (addUpTo(pending + 1, 32_000));
+    assertThat(heap.live).isLessThan(MAX / 100 * 98);
+  }
+
+  @Test
   void butAFloodThatTakesThePlaceOfSmallTimersJustAfterIsRefused() {
     tasksShowTheirSize = true;
     addUpTo(900, 100);

@@ -29,6 +29,5 @@ class StripeCreditTest {
 
     assertThat(stripes[0].takeCreditLocked(0)).isFalse();
     assertThat(stripes[1].takeCreditLocked(0)).isTrue();
-    assertThat(limit.callers.queueing()).as("only the caller that this test made up").isOne();
   }
 }
