@@ -356,10 +356,7 @@ class HeapGuardTest {
   @Test
   void norInAHeapTooFullForACushion() {
     tasksShowTheirSize = true;
-    assertThat(addUpTo(Long.MAX_VALUE, 32_000)).isFalse();
-    pending -= 100;
-    heap.live -= 100 * 32_000;
-    heap.nanos += MINUTES.toNanos(1);
+    floodAndLetAHundredGo();
     int collections = heap.fullCollections;
     for (int round = 0; round < 1000; round++) {
       heap.nanos += 5_000_000;
@@ -375,10 +372,7 @@ class HeapGuardTest {
   void unlessLargeTasksMayBeReplacingSmallOnesOneForOne() {
     tasksShowTheirSize = true;
     addUpTo(900, 100);
-    assertThat(addUpTo(Long.MAX_VALUE, 32_000)).isFalse();
-    pending -= 100;
-    heap.live -= 100 * 32_000;
-    heap.nanos += MINUTES.toNanos(1);
+    floodAndLetAHundredGo();
     for (int round = 0; round < 3; round++) {
       heap.garbage = MAX - heap.live - 1_000_000 - round;
       heap.afterCollection = heap.usedBytes();
@@ -395,10 +389,7 @@ class HeapGuardTest {
   void butAFloodThatTakesThePlaceOfSmallTimersJustAfterIsRefused() {
     tasksShowTheirSize = true;
     addUpTo(900, 100);
-    assertThat(addUpTo(Long.MAX_VALUE, 32_000)).isFalse();
-    pending -= 100;
-    heap.live -= 100 * 32_000;
-    heap.nanos += MINUTES.toNanos(1);
+    floodAndLetAHundredGo();
     heap.garbage = MAX - heap.live - 1_000_000;
     assertThat(credit(32_000)).isPositive();
 
@@ -445,6 +436,13 @@ class HeapGuardTest {
       heap.garbage -= 100_000;
       assertThat(guard.credit(10, look, false)).isPositive();
     }
+  }
+
+  private void floodAndLetAHundredGo() {
+    assertThat(addUpTo(Long.MAX_VALUE, 32_000)).isFalse();
+    pending -= 100;
+    heap.live -= 100 * 32_000;
+    heap.nanos += MINUTES.toNanos(1);
   }
 
   private void queue(int others) {
