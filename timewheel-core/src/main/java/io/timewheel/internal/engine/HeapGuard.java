@@ -48,11 +48,12 @@ final class HeapGuard {
   /** So many collections running have found room, and no more in use than the one before. */
   private int falseAlarms;
 
-  /** What that collection left, or zero if there has been a cushion since. */
+  /** What the last requested collection left, or zero if there has been a cushion since. */
   private long confirmedBytes;
 
   private long confirmedPending;
 
+  /** The fewest timers since then. Any above that number may be new, and larger. */
   private long leastPendingSince;
 
   private boolean refusing;
