@@ -27,6 +27,7 @@ final class HeapGuard {
   private final HeapEstimate estimate;
   private final HeapCapacity capacity;
   private final HeapBlame blame;
+  private final HeapTrough trough = new HeapTrough();
 
   /** Whether, by the last estimate, it is the timers that have been filling the heap. */
   private boolean suspected;
@@ -44,17 +45,6 @@ final class HeapGuard {
 
   /** Whether that collection came during the rest before it. */
   private boolean restWasCutShort;
-
-  /** So many collections running have found room, and no more in use than the one before. */
-  private int falseAlarms;
-
-  /** What the last requested collection left, or zero if there has been a cushion since. */
-  private long confirmedBytes;
-
-  private long confirmedPending;
-
-  /** The fewest timers since then. Any above that number may be new, and larger. */
-  private long leastPendingSince;
 
   private boolean refusing;
   private boolean wantsSample;
@@ -141,12 +131,13 @@ final class HeapGuard {
   private long room(long pending, long used) {
     if (areFewAndBlameless(pending, used)) {
       estimate.forget();
+      trough.forget();
       capacity.dropCushion();
       // Should the tasks be large, their number must be seen several times as the heap fills.
       return heap.maxBytes() / 8 / allocatedEach + 1;
     }
 
-    long spare = spareBytes(nextTasksBytes(), pending, used);
+    long spare = spareBytes(0, pending, used);
     if (spare <= 0) {
       return 0;
     }
@@ -160,7 +151,15 @@ final class HeapGuard {
   private long nextTasksBytes() {
     long each = Callers.roomFor(blame.largeTaskBytes());
     long ofOne = Math.min(heap.maxBytes() / 8, 2 * each);
-    return callers.areSeveral() ? Math.max(ofOne, Math.min(heap.maxBytes() / 32, 8 * each)) : ofOne;
+    return needsRoomForCallers()
+        ? Math.max(ofOne, Math.min(heap.maxBytes() / 32, 8 * each))
+        : ofOne;
+  }
+
+  /** Tasks that wait in the queue are using that room, and must not be counted twice. */
+  private boolean needsRoomForCallers() {
+    return callers.areSeveral()
+        && callers.queueing() * blame.largeTaskBytes() < heap.maxBytes() / 16;
   }
 
   /** The usual case, in which the collector's figures are not even read. */
@@ -173,7 +172,9 @@ final class HeapGuard {
     estimate.update(pending, usedBytes);
     // A cushion costs little, so it goes by the worst case: the new timers hold all they allocated.
     long worst = expectsLargeTasks() ? usedBytes : estimate.liveBytes(allocatedEach);
-    long live = likelyLiveBytes(pending, worst);
+    trough.observe(pending, usedBytes, toleranceBytes(), heap.nanoTime());
+    boolean worstCounts = needsTheWorstCase() && !trough.holds(heap.nanoTime());
+    long live = worstCounts ? worst : estimate.liveBytes(0);
     suspected = blame.isDueToTimers(pending, live) || blame.isDueToTimers(pending, worst);
     fitReserve(pending, live);
     if (!suspected) {
@@ -181,18 +182,20 @@ final class HeapGuard {
     } else if (capacity.watch(worst)) {
       live = afterCollection(pending);
       fullAtPending = 0;
-      falseAlarms = 0;
-      confirmedBytes = 0;
+      trough.forget();
+    } else if (trough.holds(heap.nanoTime())) {
+      capacity.spareCushion(trough.levelBytes(), heap.usedBytes());
     }
     if (!blame.isDueToTimers(pending, live)) {
-      return Math.max(1, capacity.ceilingBytes() - live - wantedBytes);
+      return Math.max(1, leftBytes(live, wantedBytes));
     }
+    live = Math.min(live, liveBytesByTrough(pending));
     long taskBytes = blame.largeTaskBytes();
-    long spare = capacity.ceilingBytes() - live - wantedBytes - callers.othersBytes(taskBytes);
+    long spare = leftBytes(live, wantedBytes) - callers.othersBytes(taskBytes);
     if (spare <= 0 && !isResting()) {
       long counted = callers.queueing();
       live = confirm(wantedBytes, pending);
-      spare = capacity.ceilingBytes() - live - wantedBytes;
+      spare = leftBytes(live, wantedBytes);
       if (taskBytes > 0) {
         callers.foundSpare(spare, taskBytes, counted, pending);
       }
@@ -202,31 +205,22 @@ final class HeapGuard {
     return full ? 0 : Math.max(1, spare);
   }
 
-  private long likelyLiveBytes(long pending, long worstBytes) {
-    if (falseAlarms == 0 || heap.nanoTime() - restUntilNanos >= 0) {
-      return needsTheWorstCase() ? worstBytes : estimate.liveBytes(0);
-    }
+  /** The collector's figures may be full of garbage again, so only more timers count as growth. */
+  private long liveBytesByTrough(long pending) {
+    long nowNanos = heap.nanoTime();
     if (capacity.goesWithoutCushion()) {
-      // Nothing else would catch a flood now. A steady number is trusted only after a second false
-      // alarm, and unless the new tasks are larger than those that they replace.
-      long mean = confirmedBytes / Math.max(1, confirmedPending);
-      boolean steady = falseAlarms > 1 && blame.largeTaskBytes() <= mean;
-      return steady ? byNumber(mean, pending - leastPendingSince) : estimate.liveBytes(0);
+      // Nothing else would catch any other growth now.
+      boolean firm = trough.holdsFirmly(blame.largeTaskBytes(), nowNanos);
+      return firm ? trough.plusReplacements(pending) : Long.MAX_VALUE;
     }
-    // The collector's figures may be full of garbage again, so only more timers count as growth.
-    // The cushion catches any other.
-    return byNumber(Math.max(allocatedEach, estimate.bytesPerTimer()), pending - confirmedPending);
-  }
-
-  private long byNumber(long bytesEach, long newTimers) {
-    double bytes = confirmedBytes + (double) bytesEach * Math.max(0, newTimers);
-    return Math.min(estimate.liveBytes(0), (long) bytes);
+    long bytesEach = Math.max(allocatedEach, estimate.bytesPerTimer());
+    return trough.holds(nowNanos) ? trough.plusNewTimers(pending, bytesEach) : Long.MAX_VALUE;
   }
 
   private void fitReserve(long pending, long liveBytes) {
     if (suspected && pending < FEW && !blame.isEvident(pending, liveBytes)) {
       capacity.reserveOnlyFor(Callers.roomFor(liveBytes / Math.max(1, pending)));
-    } else if (expectsLargeTasks() && callers.areSeveral()) {
+    } else if (expectsLargeTasks() && needsRoomForCallers()) {
       capacity.reserveWidely();
     } else {
       capacity.reserveBeside(pending);
@@ -255,20 +249,17 @@ final class HeapGuard {
       // Native code is holding up the collector. An allocation could fail now, with padding left.
       return live;
     }
-    if ((!confirmed || isAsGoodAsFull(live + wantedBytes)) && blame.isDueToTimers(pending, live)) {
-      confirmed = capacity.fill(wantedBytes, confirmed);
+    if ((!confirmed || isAsGoodAsFull(live, wantedBytes)) && blame.isDueToTimers(pending, live)) {
+      confirmed = capacity.fill(Math.max(wantedBytes, nextTasksBytes()), confirmed);
       live = afterCollection(pending);
     }
     long endNanos = heap.nanoTime();
-    boolean full = isAsGoodAsFull(live + wantedBytes);
+    boolean full = isAsGoodAsFull(live, wantedBytes);
     fullAtPending = full ? pending : 0;
-    boolean falseAlarm = !full && live - confirmedBytes < capacity.reserveBytes() / 8;
-    falseAlarms = falseAlarm ? falseAlarms + 1 : 0;
-    confirmedBytes = live;
-    confirmedPending = pending;
-    leastPendingSince = pending;
     restUntilNanos = endNanos + Math.max(MIN_REST_NANOS, REST_FACTOR * (endNanos - startNanos));
+    trough.add(pending, live, toleranceBytes(), restUntilNanos);
     if (full) {
+      trough.forget();
       restWasCutShort = startNanos - fullUntilNanos < 0;
       fullUntilNanos = restUntilNanos;
     }
@@ -276,18 +267,28 @@ final class HeapGuard {
   }
 
   /** Collecting again for the last few bytes would cost far more than they are worth. */
-  private boolean isAsGoodAsFull(long liveBytes) {
-    return capacity.ceilingBytes() - liveBytes < capacity.reserveBytes() / 8;
+  private boolean isAsGoodAsFull(long liveBytes, long wantedBytes) {
+    return leftBytes(liveBytes, wantedBytes) < capacity.reserveBytes() / 8;
+  }
+
+  private long leftBytes(long liveBytes, long wantedBytes) {
+    return capacity.ceilingBytes() - liveBytes - Math.max(wantedBytes, nextTasksBytes());
+  }
+
+  /** What collections leave differs by this much in a heap that is not growing. */
+  private long toleranceBytes() {
+    return capacity.reserveBytes() * 3 / 4;
   }
 
   private long afterCollection(long pending) {
     observe(pending, heap.usedBytes());
-    return estimate.afterFullCollection(pending);
+    long live = estimate.afterFullCollection(pending);
+    fitReserve(pending, live); // Callers have queued meanwhile.
+    return live;
   }
 
   private void observe(long pending, long usedBytes) {
     blame.observe(pending, usedBytes);
-    leastPendingSince = Math.min(leastPendingSince, pending);
     // Timers that have gone are garbage until the next collection, and may have been small. Only a
     // collection can tell, and one is worth asking for again once many have gone or come, but not
     // twice running.
