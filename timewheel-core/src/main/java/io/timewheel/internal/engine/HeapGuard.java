@@ -16,6 +16,9 @@ final class HeapGuard {
   /** Room is given as if the next tasks were this large, whatever those before have been. */
   private static final long LARGE_TASK_BYTES = 64 << 10;
 
+  /** It takes so many new timers to halve what each is thought to allocate. */
+  private static final long TIMERS_TO_HALVE = 16;
+
   private static final long MIN_REST_NANOS = SECONDS.toNanos(1);
 
   /** After a collection has found the heap full, none is asked for in so many times as long. */
@@ -78,9 +81,10 @@ final class HeapGuard {
   long credit(long pending, long added, boolean mayWeigh) {
     long used = heap.usedBytes();
     long allocated = (used - lastUsedBytes) / Math.max(1, added - lastAdded);
-    // Callers that queue have made their tasks already, so a look with no new timer shows nothing.
-    long remembered = added == lastAdded ? allocatedEach : allocatedEach / 2 + 1;
-    allocatedEach = Math.max(remembered, allocated + 1);
+    // Callers may all have made their tasks before the first came, so a few timers show little.
+    long forgotten =
+        allocatedEach * Math.min(added - lastAdded, TIMERS_TO_HALVE) / TIMERS_TO_HALVE / 2;
+    allocatedEach = Math.max(allocatedEach - forgotten, allocated + 1);
     observe(pending, used);
     // The number may at most double unseen, once it is large enough to matter.
     long room = Math.min(room(pending, used), Math.max(FEW, pending));

@@ -414,6 +414,14 @@ class HeapGuardTest {
   }
 
   @Test
+  void norDoTheyWhenTheyComeOneAfterAnother() {
+    heap.allocate(MAX / 2, 0);
+    for (; pending < 32; pending++, added++) {
+      assertThat(credit(MAX / 64)).isOne();
+    }
+  }
+
+  @Test
   void norDoTheyOnceTheirTasksHaveBeenWeighed() {
     tasksShowTheirSize = true;
     heap.allocate(MAX / 2, 0);
