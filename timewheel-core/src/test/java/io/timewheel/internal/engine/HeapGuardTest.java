@@ -12,53 +12,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class HeapGuardTest {
-  private final ModelHeap heap = new ModelHeap();
-  private final Callers callers = new Callers();
-  private final HeapGuard guard = new HeapGuard(heap, callers, 8);
-  private long pending;
-  private long added;
-  private boolean tasksShowTheirSize;
-
-  /** So many of the next tasks each hold a service that has not been seen yet. */
-  private long newServices;
-
-  private long serviceBytes;
-
-  /** Credit lapses with time: once tasks have taken this much, or during a collection. */
-  private long lapseBytes = MAX;
-
-  private long credit(long bytesEach) {
-    long credit = guard.credit(pending, added, true);
-    if (guard.wantsSample()) {
-      long ownBytes = tasksShowTheirSize ? bytesEach : 0;
-      guard.addSample(
-          new TaskScale.Weight(newServices-- > 0 ? serviceBytes : ownBytes, 0, tasksShowTheirSize),
-          pending);
-      credit = guard.credit(pending, added, false);
-    }
-    return credit;
-  }
-
-  /** Adds timers until there are so many, or they are refused. Returns whether all were taken. */
-  private boolean addUpTo(long count, long bytesEach) {
-    while (pending < count) {
-      long credit = Math.min(Math.min(1024, count - pending), credit(bytesEach));
-      if (credit == 0) {
-        return false;
-      }
-      credit = Math.min(credit, lapseBytes / bytesEach);
-      for (long collected = heap.afterCollection;
-          credit > 0 && heap.afterCollection == collected;
-          credit--) {
-        heap.allocate(bytesEach, 24);
-        pending++;
-        added++;
-      }
-    }
-    return true;
-  }
-
+class HeapGuardTest extends GuardedModel {
   @ParameterizedTest
   @ValueSource(longs = {37, 200, 5_000, 100_000})
   void aFloodIsRefusedLateButInTime(long bytesEach) {
@@ -325,84 +279,25 @@ class HeapGuardTest {
     assertThat(heap.fullCollections).isLessThan(10);
   }
 
-  @ParameterizedTest
-  @ValueSource(longs = {100, 2_000_000})
-  void aQueueOfCallersWhoseTimersComeAndGoDoesNotKeepTheCollectorBusy(long each) {
-    tasksShowTheirSize = true;
-    queue(32);
-    assertThat(addUpTo(45, 2_000_000)).isTrue();
-    for (int round = 0; round < 1000; round++) {
-      assertThat(addUpTo(46, each)).isTrue();
-      pending--;
-      heap.live -= each;
-    }
-    assertThat(heap.fullCollections).isLessThan(5);
-  }
-
-  @Test
-  void norDoesGarbageInTheOldGenerationBesideASteadyNumber() {
-    tasksShowTheirSize = true;
-    assertThat(addUpTo(50, 2_000_000)).isTrue();
-    for (int round = 0; round < 1000; round++) {
-      // G1 puts large arrays there at once.
-      heap.garbage = MAX - heap.live - 4_000_000;
-      heap.afterCollection = heap.usedBytes();
-      assertThat(credit(2_000_000)).isPositive();
-    }
-    assertThat(heap.fullCollections).isLessThan(5);
-    assertThat(addUpTo(Long.MAX_VALUE, 2_000_000)).isFalse();
-  }
-
-  @Test
-  void norInAHeapTooFullForACushion() {
-    tasksShowTheirSize = true;
-    floodAndLetAHundredGo();
-    int collections = heap.fullCollections;
-    for (int round = 0; round < 1000; round++) {
-      heap.nanos += 5_000_000;
-      heap.garbage = MAX - heap.live - 1_000_000 - round;
-      heap.afterCollection = heap.usedBytes();
-      assertThat(credit(32_000)).isPositive();
-    }
-    assertThat(heap.fullCollections - collections).as("in five seconds").isLessThan(8);
-    assertThat(addUpTo(Long.MAX_VALUE, 32_000)).isFalse();
-  }
-
-  @Test
-  void unlessLargeTasksMayBeReplacingSmallOnesOneForOne() {
-    tasksShowTheirSize = true;
-    addUpTo(900, 100);
-    floodAndLetAHundredGo();
-    for (int round = 0; round < 3; round++) {
-      heap.garbage = MAX - heap.live - 1_000_000 - round;
-      heap.afterCollection = heap.usedBytes();
-      assertThat(credit(32_000)).isPositive();
-    }
-    do {
-      fire(1);
-      heap.afterCollection = heap.usedBytes();
-    } while (addUpTo(pending + 1, 32_000));
-    assertThat(heap.live).isLessThan(MAX / 100 * 98);
-  }
-
-  @Test
-  void butAFloodThatTakesThePlaceOfSmallTimersJustAfterIsRefused() {
-    tasksShowTheirSize = true;
-    addUpTo(900, 100);
-    floodAndLetAHundredGo();
-    heap.garbage = MAX - heap.live - 1_000_000;
-    assertThat(credit(32_000)).isPositive();
-
-    fire(900);
-    assertThat(addUpTo(Long.MAX_VALUE, 32_000)).isFalse();
-  }
-
   @Test
   void moreRoomIsKeptIfLargeTasksComeFromSeveralThreads() {
     tasksShowTheirSize = true;
     assertThat(addUpTo(400, 250_000)).isTrue();
     CompletableFuture.runAsync(() -> addUpTo(Long.MAX_VALUE, 250_000)).join();
     assertThat(heap.live).isBetween(MAX / 100 * 90, MAX / 100 * 92);
+  }
+
+  @Test
+  void butTheTasksOfThoseThatQueueMayUseThatRoom() {
+    tasksShowTheirSize = true;
+    long each = 500_000;
+    assertThat(addUpTo(190, each)).isTrue();
+    queue(32);
+    heap.allocate(32 * each, 0);
+    assertThat(CompletableFuture.supplyAsync(() -> addUpTo(MAX / 100 * 82 / each, each)).join())
+        .isTrue();
+    assertThat(addUpTo(Long.MAX_VALUE, each)).isFalse();
+    assertThat(heap.live).isLessThan(MAX / 100 * 97);
   }
 
   @Test
@@ -443,19 +338,6 @@ class HeapGuardTest {
     for (int look = 0; look < 100; look++) {
       heap.garbage -= 100_000;
       assertThat(guard.credit(10, look, false)).isPositive();
-    }
-  }
-
-  private void floodAndLetAHundredGo() {
-    assertThat(addUpTo(Long.MAX_VALUE, 32_000)).isFalse();
-    pending -= 100;
-    heap.live -= 100 * 32_000;
-    heap.nanos += MINUTES.toNanos(1);
-  }
-
-  private void queue(int others) {
-    for (int i = 0; i < others; i++) {
-      callers.arrive();
     }
   }
 
@@ -520,13 +402,6 @@ class HeapGuardTest {
       assertThat(addUpTo(pending + 10, 100)).isTrue();
     }
     assertThat(heap.softClearings).isPositive();
-  }
-
-  /** Lets so many timers of 100 bytes fire. */
-  private void fire(long count) {
-    pending -= count;
-    heap.live -= 100 * count;
-    heap.garbage += 100 * count;
   }
 
   @ParameterizedTest
