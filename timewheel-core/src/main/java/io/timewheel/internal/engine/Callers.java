@@ -28,6 +28,9 @@ final class Callers {
 
   private boolean several;
 
+  /** Of the latest tasks that were weighed, large or not. */
+  private long meanTaskBytes;
+
   /** Called before queueing. */
   void arrive() {
     arrived.incrementAndGet();
@@ -43,6 +46,15 @@ final class Callers {
       mostPending = pending;
       tasksThatFit = Math.max(-1, tasksThatFit - 1);
     }
+  }
+
+  void addWeight(long bytes) {
+    meanTaskBytes += (bytes - meanTaskBytes) / 8;
+  }
+
+  /** What the tasks in the queue are likely to hold, at no more than so much each. */
+  long queuedBytes(long mostEach) {
+    return queueing() * Math.min(meanTaskBytes, mostEach);
   }
 
   /** If so, more may be busy making tasks than ever show in the queue. */

@@ -93,21 +93,6 @@ final class HeapCapacity {
     return known;
   }
 
-  /**
-   * Gives up a cushion that takes a good part of what is free, and so makes collections more
-   * frequent, once garbage has filled the rest and shown how much the heap holds.
-   */
-  void spareCushion(long liveBytes, long usedBytes) {
-    long heldBytes = usedBytes + cushionBytes();
-    if (!known
-        && heap.maxBytes() - liveBytes < 5 * cushionBytes()
-        && heap.maxBytes() - heldBytes <= cushionBytes()) {
-      known = true;
-      foundBytes = heldBytes;
-      dropCushion();
-    }
-  }
-
   void dropCushion() {
     var unused = heap.pad(0);
   }
@@ -142,7 +127,7 @@ final class HeapCapacity {
   }
 
   private boolean isNearCeiling(long liveBytes) {
-    return liveBytes >= ceilingBytes() - 3 * cushionBytes();
+    return liveBytes >= ceilingBytes() - 2 * cushionBytes();
   }
 
   /**

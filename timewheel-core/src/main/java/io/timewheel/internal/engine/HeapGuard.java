@@ -16,7 +16,7 @@ final class HeapGuard {
   /** Room is given as if the next tasks were this large, whatever those before have been. */
   private static final long LARGE_TASK_BYTES = 64 << 10;
 
-  /** It takes so many new timers to halve what each is thought to allocate. */
+  /** With so many new timers, one look can halve what each is thought to allocate. */
   private static final long TIMERS_TO_HALVE = 16;
 
   private static final long MIN_REST_NANOS = SECONDS.toNanos(1);
@@ -115,6 +115,7 @@ final class HeapGuard {
       callers.forget();
     }
     blame.addSample(weight, pending);
+    callers.addWeight(Math.min(weight.bytes(), heap.maxBytes()));
     if (blame.isLarge(weight)) {
       callers.addLargeTask(pending);
       allocatedEach = Math.max(allocatedEach, Math.min(weight.bytes(), heap.maxBytes()));
@@ -160,10 +161,10 @@ final class HeapGuard {
         : ofOne;
   }
 
-  /** Tasks that wait in the queue are using that room, and must not be counted twice. */
+  /** Room is kept for tasks that are still being made, unless those in the queue have taken it. */
   private boolean needsRoomForCallers() {
     return callers.areSeveral()
-        && callers.queueing() * blame.largeTaskBytes() < heap.maxBytes() / 16;
+        && callers.queuedBytes(blame.largeTaskBytes()) < heap.maxBytes() / 16;
   }
 
   /** The usual case, in which the collector's figures are not even read. */
@@ -187,8 +188,6 @@ final class HeapGuard {
       live = afterCollection(pending);
       fullAtPending = 0;
       trough.forget();
-    } else if (trough.holds(heap.nanoTime())) {
-      capacity.spareCushion(trough.levelBytes(), heap.usedBytes());
     }
     if (!blame.isDueToTimers(pending, live)) {
       return Math.max(1, leftBytes(live, wantedBytes));
@@ -209,13 +208,13 @@ final class HeapGuard {
     return full ? 0 : Math.max(1, spare);
   }
 
-  /** The collector's figures may be full of garbage again, so only more timers count as growth. */
+  /** The collector's figures may be full of garbage again, so only new timers count as growth. */
   private long liveBytesByTrough(long pending) {
     long nowNanos = heap.nanoTime();
     if (capacity.goesWithoutCushion()) {
       // Nothing else would catch any other growth now.
       boolean firm = trough.holdsFirmly(blame.largeTaskBytes(), nowNanos);
-      return firm ? trough.plusReplacements(pending) : Long.MAX_VALUE;
+      return firm ? trough.plusNewTimers(pending, trough.meanBytes()) : Long.MAX_VALUE;
     }
     long bytesEach = Math.max(allocatedEach, estimate.bytesPerTimer());
     return trough.holds(nowNanos) ? trough.plusNewTimers(pending, bytesEach) : Long.MAX_VALUE;

@@ -14,20 +14,21 @@ final class HeapTrough {
   private long levelBytes;
 
   /** How often the heap has come back to it. */
-  private int returns;
+  private long returns;
 
   /** What was in use when it last did, and how many timers there were. */
-  private long lastBytes;
+  private long bytesAtReturn;
 
-  private long lastPending;
+  private long pendingAtReturn;
 
-  /** The fewest timers since then. Any above that number may be new, and larger. */
+  /** The fewest timers since then. Any above that number may be new. */
   private long leastPending;
 
   private long trustedUntilNanos;
+
+  /** At the last look. A fall shows that there has been a collection. */
   private long lastUsedBytes;
 
-  /** A fall in use shows that there has been a collection. */
   void observe(long pending, long usedBytes, long toleranceBytes, long nowNanos) {
     leastPending = Math.min(leastPending, pending);
     boolean collected = usedBytes < lastUsedBytes;
@@ -35,7 +36,7 @@ final class HeapTrough {
     boolean outdated =
         levelBytes == 0
             || nowNanos - trustedUntilNanos > SECOND
-            || plusNewTimers(pending, meanBytes()) - lastBytes > 2 * toleranceBytes;
+            || plusNewTimers(pending, meanBytes()) - bytesAtReturn > 2 * toleranceBytes;
     if (collected && (outdated || usedBytes - levelBytes < toleranceBytes)) {
       add(pending, usedBytes, toleranceBytes, nowNanos + SECOND);
     }
@@ -43,18 +44,16 @@ final class HeapTrough {
 
   /** Takes in what a collection has left, which is to be relied on until the given time. */
   void add(long pending, long leftBytes, long toleranceBytes, long untilNanos) {
-    if (levelBytes > 0 && Math.abs(leftBytes - levelBytes) < toleranceBytes) {
-      returns = Math.min(2, returns + 1);
-      levelBytes = Math.min(levelBytes, leftBytes);
-    } else {
-      returns = 0;
-      levelBytes = leftBytes;
+    boolean returned = levelBytes > 0 && Math.abs(leftBytes - levelBytes) < toleranceBytes;
+    returns = returned ? returns + 1 : 0;
+    levelBytes = returned ? Math.min(levelBytes, leftBytes) : leftBytes;
+    if (!returned || untilNanos - trustedUntilNanos > 0) {
+      trustedUntilNanos = untilNanos;
     }
-    lastBytes = leftBytes;
+    bytesAtReturn = leftBytes;
     lastUsedBytes = leftBytes;
-    lastPending = pending;
+    pendingAtReturn = pending;
     leastPending = pending;
-    trustedUntilNanos = untilNanos;
   }
 
   void forget() {
@@ -72,25 +71,13 @@ final class HeapTrough {
     return returns > 1 && holds(nowNanos) && taskBytes <= meanBytes();
   }
 
-  long levelBytes() {
-    return levelBytes;
-  }
-
-  /** The live bytes, if each timer above the last number holds so many. */
+  /** The live bytes, if the timers that went held nothing and each new one holds so many. */
   long plusNewTimers(long pending, long bytesEach) {
-    return plus(pending - lastPending, bytesEach);
+    return (long) (bytesAtReturn + (double) bytesEach * Math.max(0, pending - leastPending));
   }
 
-  /** The live bytes, if the timers that went were empty and the new ones are of average size. */
-  long plusReplacements(long pending) {
-    return plus(pending - leastPending, meanBytes());
-  }
-
-  private long plus(long timers, long bytesEach) {
-    return (long) (lastBytes + (double) bytesEach * Math.max(0, timers));
-  }
-
-  private long meanBytes() {
-    return lastBytes / Math.max(1, lastPending);
+  /** The heap at that level, for each timer. */
+  long meanBytes() {
+    return bytesAtReturn / Math.max(1, pendingAtReturn);
   }
 }

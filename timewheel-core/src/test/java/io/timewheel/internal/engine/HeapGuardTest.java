@@ -301,6 +301,21 @@ class HeapGuardTest extends GuardedModel {
   }
 
   @Test
+  void unlessMostOfThemBringSmallOnes() {
+    tasksShowTheirSize = true;
+    assertThat(addUpTo(400, 250_000)).isTrue();
+    queue(40);
+    Runnable flood =
+        () -> {
+          while (addUpTo(pending + 1, 250_000) && addUpTo(pending + 3, 100)) {
+            fire(3);
+          }
+        };
+    CompletableFuture.runAsync(flood).join();
+    assertThat(heap.live).isBetween(MAX / 100 * 90, MAX / 100 * 92);
+  }
+
+  @Test
   void callersThatHaveAllMadeTheirTasksDoNotMakeThemSeemSmall() {
     heap.allocate(MAX / 4, 0);
     for (int caller = 0; caller < 16; caller++) {

@@ -83,37 +83,31 @@ class SteadyHeapTest extends GuardedModel {
     assertThat(addUpTo(Long.MAX_VALUE, 32_000)).isFalse();
   }
 
-  @ParameterizedTest
-  @CsvSource({"20000, true, 88", "20000, true, 92", "2000, true, 90", "20000, false, 90"})
-  void aNearlyFullHeapGivesUpItsCushionAndStillRefusesAFlood(
-      long each, boolean shown, int percent) {
-    tasksShowTheirSize = shown;
-    assertThat(addUpTo(MAX / 100 * percent / each, each)).isTrue();
-    assertThat(heap.padding).isPositive();
+  @Test
+  void noCollectionIsAskedForWhileThoseOfTheJvmKeepLeavingTheSame() {
+    tasksShowTheirSize = true;
+    assertThat(addUpTo(MAX / 100 * 80 / 500_000, 500_000)).isTrue();
+    replaceAll(500_000);
+    int collections = heap.fullCollections;
 
-    replaceAll(each);
+    for (int round = 0; round < 1000; round++) {
+      heap.nanos += 5_000_000;
+      assertThat(replace(1, 500_000)).isTrue();
+    }
 
-    assertThat(heap.padding).isZero();
-    assertThat(heap.fullCollections).isLessThan(3);
-    assertThat(heap.softClearings).isZero();
-    assertThat(addUpTo(Long.MAX_VALUE, each)).isFalse();
-    assertThat(heap.live).isBetween(MAX / 100 * 95, MAX / 100 * 98);
+    assertThat(heap.fullCollections).isEqualTo(collections);
   }
 
   @ParameterizedTest
-  @CsvSource({"100, 70", "93, 87"})
-  void oneThatHasRoomOrHasNotShownThatItHoldsItsMaximumKeepsIt(int capacity, int percent) {
-    heap.capacity = MAX / 100 * capacity;
-    assertThat(addUpTo(MAX / 100 * percent / 20_000, 20_000)).isTrue();
-
-    replaceAll(20_000);
-
-    assertThat(heap.padding).isPositive();
-    assertThat(addUpTo(Long.MAX_VALUE, 20_000)).isFalse();
+  @CsvSource({"89, 200000", "90, 60000", "70, 200000"})
+  void aFloodOfHiddenDataThatFollowsASteadyNumberIsRefused(int percent, long each) {
+    assertThat(addUpTo(MAX / 100 * percent / 8000, 8000)).isTrue();
+    replaceAll(8000);
+    assertThat(addUpTo(Long.MAX_VALUE, each)).isFalse();
   }
 
   @Test
-  void aSlowFloodOfHiddenDataIsRefusedThoughCollectionsKeepLeavingMuchTheSame() {
+  void soIsASlowOneThoughCollectionsKeepLeavingMuchTheSame() {
     assertThat(addUpTo(MAX / 100 * 88 / 2000, 2000)).isTrue();
     replaceAll(2000);
 
