@@ -141,6 +141,11 @@ class FloodTest extends InSmallHeap {
   }
 
   @Test
+  void soAreLargeTasksThatReplaceCancelledOnesOneForOne() throws Exception {
+    assertRefusedInTime("128m", "Serial", Replacements.class);
+  }
+
+  @Test
   void soIsAPileOfRetries() throws Exception {
     assertRefusedInTime("128m", "G1", Retries.class);
   }
@@ -441,6 +446,29 @@ class FloodTest extends InSmallHeap {
         System.out.println(refusal.getMessage());
       }
       Flood.fire(scheduler, retries.size());
+    }
+  }
+
+  /** Each timer is cancelled for a new one, and then the new ones hold twelve times as much. */
+  static class Replacements {
+    public static void main(String[] args) {
+      ThreadPoolTaskScheduler scheduler = scheduler("wheel");
+      int count = (int) (Runtime.getRuntime().maxMemory() / 100 * 80 / 8000);
+      Queue<Future<?>> timers = new ArrayDeque<>();
+      scheduler.setRemoveOnCancelPolicy(true);
+      scheduler.stop();
+      try {
+        for (int i = 0; ; i++) {
+          if (i >= count) {
+            timers.remove().cancel(false);
+          }
+          byte[] data = new byte[i < 2 * count ? 8000 : 96_000];
+          timers.add(scheduler.schedule(() -> Flood.count(data), Instant.now().plusSeconds(1)));
+        }
+      } catch (TaskRejectedException refusal) {
+        System.out.println(refusal.getMessage());
+      }
+      Flood.fire(scheduler, timers.size());
     }
   }
 

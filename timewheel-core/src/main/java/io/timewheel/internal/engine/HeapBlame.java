@@ -72,8 +72,8 @@ final class HeapBlame {
     return samples.includeLargeOnes();
   }
 
-  boolean isLarge(TaskScale.Weight weight) {
-    return samples.isLarge(weight.bytes());
+  boolean isLarge(long taskBytes) {
+    return samples.isLarge(taskBytes);
   }
 
   void addSample(TaskScale.Weight weight, long pending) {

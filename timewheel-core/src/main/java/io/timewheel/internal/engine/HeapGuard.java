@@ -116,14 +116,23 @@ final class HeapGuard {
     }
     blame.addSample(weight, pending);
     callers.addWeight(Math.min(weight.bytes(), heap.maxBytes()));
-    if (blame.isLarge(weight)) {
+    if (blame.isLarge(weight.bytes())) {
       callers.addLargeTask(pending);
       allocatedEach = Math.max(allocatedEach, Math.min(weight.bytes(), heap.maxBytes()));
     }
   }
 
-  /** Whether a timer that is cancelled may be followed by a far larger one. */
-  boolean expectsLargeTasks() {
+  /** Whether to look again even if new timers only take the place of cancelled ones. */
+  boolean watchesReplacements(long pending) {
+    return (suspected || pending >= FEW) && lastUsedBytes >= heap.maxBytes() / 2;
+  }
+
+  /** Not if it may be followed by a far larger one. */
+  boolean refundsCancelledTimer(long pending) {
+    return !expectsLargeTasks() && !(watchesReplacements(pending) && blame.isLarge(allocatedEach));
+  }
+
+  private boolean expectsLargeTasks() {
     return suspected && blame.largeTaskBytes() > 0;
   }
 

@@ -64,10 +64,12 @@ public final class PendingLimit {
   /**
    * @param entries zero if the limit has been reached, or if a sample is wanted first
    * @param lapsesNanos since tasks far larger than those before could fill the heap with the rest
+   * @param strict whether it lapses even for entries that only replace cancelled ones
    * @param refundable whether an entry that is cancelled leaves its credit to the next
    * @param wantsSample whether to give the entry to {@link PendingLimit#weigh} and draw again
    */
-  record Credit(int entries, long lapsesNanos, boolean refundable, boolean wantsSample) {}
+  record Credit(
+      int entries, long lapsesNanos, boolean strict, boolean refundable, boolean wantsSample) {}
 
   synchronized Credit grant(long nowNanos, boolean mayWeigh, TaskScale.@Nullable Weight weight) {
     long pending = pending();
@@ -90,7 +92,8 @@ public final class PendingLimit {
     return new Credit(
         (int) Math.max(0, Math.min(MAX_CREDIT, share)),
         byHeap ? EngineClock.after(nowNanos, CREDIT_NANOS) : NEVER,
-        !heap.expectsLargeTasks(),
+        heap.watchesReplacements(pending),
+        heap.refundsCancelledTimer(pending),
         heap.wantsSample());
   }
 

@@ -28,7 +28,7 @@ public final class Stripe extends StripeLock {
       Bounds due,
       Bounds cascade) {}
 
-  /** Credit lapses only as the stripe grows, so timeouts that are cancelled never draw again. */
+  /** Credit lapses only as the stripe grows, so that timeouts that are cancelled need no more. */
   private static final int CREDIT_BETWEEN_CHECKS = 4;
 
   final Wheel wheel;
@@ -53,6 +53,9 @@ public final class Stripe extends StripeLock {
 
   private long creditLapsesNanos;
   private int creditAtNextCheck;
+
+  /** Zero while the credit must lapse on time even if the stripe does not grow. */
+  private int creditBetweenChecks;
 
   private long fired;
 
@@ -100,7 +103,7 @@ public final class Stripe extends StripeLock {
       if (credit == 0 || nowNanos > creditLapsesNanos) {
         return false;
       }
-      creditAtNextCheck = Math.max(0, credit - CREDIT_BETWEEN_CHECKS);
+      creditAtNextCheck = Math.max(0, credit - creditBetweenChecks);
     }
     credit--;
     return true;
@@ -133,8 +136,10 @@ public final class Stripe extends StripeLock {
       int entries = granted.entries();
       long lapsesNanos = granted.lapsesNanos();
       int most = granted.refundable() ? entries : 0;
+      int betweenChecks = granted.strict() ? 0 : CREDIT_BETWEEN_CHECKS;
       lock();
       creditLapsesNanos = lapsesNanos;
+      creditBetweenChecks = betweenChecks;
       credit = entries;
       mostCredit = most;
       creditAtNextCheck = entries;
@@ -155,7 +160,7 @@ public final class Stripe extends StripeLock {
     wheel.remove(entry);
     if (credit < mostCredit) {
       credit++;
-      creditAtNextCheck = Math.max(creditAtNextCheck, credit - CREDIT_BETWEEN_CHECKS);
+      creditAtNextCheck = Math.max(creditAtNextCheck, credit - creditBetweenChecks);
     }
   }
 

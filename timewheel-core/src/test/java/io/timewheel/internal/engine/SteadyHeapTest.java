@@ -118,6 +118,19 @@ class SteadyHeapTest extends GuardedModel {
     assertThat(heap.live).isBetween(MAX / 100 * 95, MAX / 100 * 99);
   }
 
+  @Test
+  void creditIsNotReusedUnseenInAHeapThatTimersHaveHalfFilled() {
+    assertThat(addUpTo(2000, 8000)).isTrue();
+    assertThat(guard.watchesReplacements(pending)).isFalse();
+
+    assertThat(addUpTo(12_000, 8000)).isTrue();
+    assertThat(guard.watchesReplacements(pending)).isTrue();
+    assertThat(guard.refundsCancelledTimer(pending)).isTrue();
+
+    assertThat(replace(2, 96_000)).isTrue();
+    assertThat(guard.refundsCancelledTimer(pending)).isFalse();
+  }
+
   private void replaceAll(long bytesEach) {
     assertThat(replace(pending, bytesEach)).isTrue();
   }
