@@ -115,10 +115,11 @@ final class HeapGuard {
       callers.forget();
     }
     blame.addSample(weight, pending);
-    callers.addWeight(Math.min(weight.bytes(), heap.maxBytes()));
+    long believedBytes = Math.min(weight.bytes(), heap.maxBytes());
+    callers.addWeight(believedBytes);
     if (blame.isLarge(weight.bytes())) {
       callers.addLargeTask(pending);
-      allocatedEach = Math.max(allocatedEach, Math.min(weight.bytes(), heap.maxBytes()));
+      allocatedEach = Math.max(allocatedEach, believedBytes);
     }
   }
 
@@ -127,7 +128,7 @@ final class HeapGuard {
     return (suspected || pending >= FEW) && lastUsedBytes >= heap.maxBytes() / 2;
   }
 
-  /** Not if it may be followed by a far larger one. */
+  /** Whether its credit goes to the next timer. Not if that may be far larger. */
   boolean refundsCancelledTimer(long pending) {
     return !expectsLargeTasks() && !(watchesReplacements(pending) && blame.isLarge(allocatedEach));
   }
@@ -186,8 +187,9 @@ final class HeapGuard {
     estimate.update(pending, usedBytes);
     // A cushion costs little, so it goes by the worst case: the new timers hold all they allocated.
     long worst = expectsLargeTasks() ? usedBytes : estimate.liveBytes(allocatedEach);
-    trough.observe(pending, usedBytes, toleranceBytes(), heap.nanoTime());
-    boolean worstCounts = needsTheWorstCase() && !trough.holds(heap.nanoTime());
+    long nowNanos = heap.nanoTime();
+    trough.observe(pending, usedBytes, toleranceBytes(), nowNanos);
+    boolean worstCounts = needsTheWorstCase() && !trough.holds(nowNanos);
     long live = worstCounts ? worst : estimate.liveBytes(0);
     suspected = blame.isDueToTimers(pending, live) || blame.isDueToTimers(pending, worst);
     fitReserve(pending, live);
