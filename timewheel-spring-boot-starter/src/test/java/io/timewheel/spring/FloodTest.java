@@ -140,9 +140,16 @@ class FloodTest extends InSmallHeap {
     assertRefusedInTime(heap, collector, FloodFromManyThreads.class, threads, kilobytes);
   }
 
-  @Test
-  void soAreLargeTasksThatReplaceCancelledOnesOneForOne() throws Exception {
-    assertRefusedInTime("128m", "Serial", Replacements.class);
+  @ParameterizedTest
+  @CsvSource({
+    "Serial, 80, 8000, 96000",
+    "G1, 60, 8000, 96000",
+    "G1, 20, 500, 5000",
+    "Parallel, 30, 100000, 500000"
+  })
+  void soAreLargerTasksThatReplaceCancelledOnesOneForOne(
+      String collector, String percent, String bytesBefore, String bytesAfter) throws Exception {
+    assertRefusedInTime("128m", collector, Replacements.class, percent, bytesBefore, bytesAfter);
   }
 
   @Test
@@ -449,11 +456,13 @@ class FloodTest extends InSmallHeap {
     }
   }
 
-  /** Each timer is cancelled for a new one, and then the new ones hold twelve times as much. */
+  /** Each timer is cancelled for a new one, and then the new ones hold more. */
   static class Replacements {
     public static void main(String[] args) {
       ThreadPoolTaskScheduler scheduler = scheduler("wheel");
-      int count = (int) (Runtime.getRuntime().maxMemory() / 100 * 80 / 8000);
+      int bytesBefore = Integer.parseInt(args[1]);
+      int bytesAfter = Integer.parseInt(args[2]);
+      long count = Runtime.getRuntime().maxMemory() / 100 * Long.parseLong(args[0]) / bytesBefore;
       Queue<Future<?>> timers = new ArrayDeque<>();
       scheduler.setRemoveOnCancelPolicy(true);
       scheduler.stop();
@@ -462,7 +471,7 @@ class FloodTest extends InSmallHeap {
           if (i >= count) {
             timers.remove().cancel(false);
           }
-          byte[] data = new byte[i < 2 * count ? 8000 : 96_000];
+          byte[] data = new byte[i < 2 * count ? bytesBefore : bytesAfter];
           timers.add(scheduler.schedule(() -> Flood.count(data), Instant.now().plusSeconds(1)));
         }
       } catch (TaskRejectedException refusal) {

@@ -73,7 +73,7 @@ public abstract class Entry extends Node {
       } finally {
         stripe.held = FREE;
       }
-      if (!placed && !stripe.drawCredit(nowNanos, task, null, again)) {
+      if (!placed && !stripe.drawCredit(nowNanos, this, null, again)) {
         return Admission.OVER_LIMIT;
       }
     }

@@ -3,16 +3,19 @@ package io.timewheel.internal.engine;
 /**
  * Tells a heap that timers have filled from one that a cache has. For many timers the {@link
  * HeapGrowth} can be enough, unless they are seen to be light. Where it leaves doubt, they are
- * blamed only if the {@link TaskSamples} show that they are large, or that they may be. Not
- * thread-safe.
+ * blamed only if the {@link TaskSamples} show that they are large, or that they may be. The {@link
+ * Holdings} speak for a number that does not rise. Not thread-safe.
  */
 final class HeapBlame {
   private final Heap heap;
   private final HeapGrowth growth = new HeapGrowth();
   private final TaskSamples samples;
 
-  HeapBlame(Heap heap) {
+  private final Holdings holdings;
+
+  HeapBlame(Heap heap, Holdings holdings) {
     this.heap = heap;
+    this.holdings = holdings;
     this.samples = new TaskSamples(heap);
   }
 
@@ -35,7 +38,8 @@ final class HeapBlame {
     return (!samples.areKnownToBeLight(pending) && growth.keptStep(pending, liveBytes, max))
         || (taskBytes > 0
             && samples.largeOnesCameUpTo(liveBytes)
-            && growth.roseByEnoughOf(taskBytes, pending, liveBytes, max));
+            && growth.roseByEnoughOf(taskBytes, pending, liveBytes, max))
+        || (pending >= HeapGrowth.DOZENS && !samples.areShared() && holdings.roseWith(liveBytes));
   }
 
   /** If nearly all have gone and the heap is no emptier, they must not be blamed for it again. */
@@ -60,12 +64,14 @@ final class HeapBlame {
     boolean mayBeHuge = crowded && pending < HeapGrowth.DOZENS && allocatedEach >= max / 128;
     boolean rising =
         usedBytes >= max / 2 && (mayBeHuge || growth.roseAtAll(pending, usedBytes, max));
-    samples.age(rising);
-    return rising
-        && (samples.wouldAllBeLight(0, pending)
-            || samples.isLarge(allocatedEach)
-            || !growth.keptStep(pending, usedBytes, max))
-        && samples.allowAnother();
+    samples.age(rising || holdings.bytes() >= max / 128);
+    boolean couldDecide =
+        rising
+            && (samples.wouldAllBeLight(0, pending)
+                || samples.isLarge(allocatedEach)
+                || !growth.keptStep(pending, usedBytes, max));
+    boolean mayBeLarger = samples.isLarge(allocatedEach) && holdings.roseWith(usedBytes);
+    return holdings.wantsSample() || ((couldDecide || mayBeLarger) && samples.allowAnother());
   }
 
   boolean hasSeenLargeTasks() {

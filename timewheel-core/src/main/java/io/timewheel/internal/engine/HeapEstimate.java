@@ -3,7 +3,7 @@ package io.timewheel.internal.engine;
 /**
  * Estimates the live heap as what the last collection left, plus the timers added since. Each is
  * taken to be as large as if timers alone had filled the heap, or had made it grow between the last
- * two collections if that gives more. Not thread-safe.
+ * two collections if that gives more, or as their tasks were seen to be. Not thread-safe.
  */
 final class HeapEstimate {
   private final Heap heap;
@@ -13,6 +13,11 @@ final class HeapEstimate {
 
   private long collectedPending;
   private long lastPending;
+
+  /** By the {@link Holdings}: at that collection, and at the last update. */
+  private long collectedHeldBytes;
+
+  private long lastHeldBytes;
   private long lastUsedBytes;
   private long bytesPerTimer;
 
@@ -35,7 +40,9 @@ final class HeapEstimate {
     return bytesPerTimer;
   }
 
-  void update(long pending, long usedBytes) {
+  void update(long pending, long heldBytes, long usedBytes) {
+    long heldBefore = Math.min(lastHeldBytes, heldBytes);
+    lastHeldBytes = heldBytes;
     lastUsedBytes = usedBytes;
     if (usedBytes < heap.maxBytes() / 4) {
       forget();
@@ -50,6 +57,7 @@ final class HeapEstimate {
       bytesPerTimer = Math.max(bytes / included, growthEach) + 1;
       collectedBytes = bytes;
       collectedPending = included;
+      collectedHeldBytes = heldBefore;
     }
     lastPending = pending;
   }
@@ -64,15 +72,16 @@ final class HeapEstimate {
     }
     double added =
         (double) Math.max(bytesPerTimer, leastEach) * Math.max(0, lastPending - collectedPending);
-    return (long) Math.min((double) lastUsedBytes, collectedBytes + added);
+    double grown = Math.max(added, (double) (lastHeldBytes - collectedHeldBytes));
+    return (long) Math.min((double) lastUsedBytes, collectedBytes + grown);
   }
 
   /**
    * Takes in a collection that has just been asked for. If none took place, the last one has to do.
    */
-  long afterFullCollection(long pending) {
+  long afterFullCollection(long pending, long heldBytes) {
     lastPending = pending;
-    update(pending, heap.usedBytes());
+    update(pending, heldBytes, heap.usedBytes());
     return Math.min(liveBytes(0), heap.bytesAfterCollection());
   }
 }

@@ -1,7 +1,10 @@
 package io.timewheel.internal.engine;
 
+import static io.timewheel.internal.engine.HeapGrowth.DOZENS;
 import static io.timewheel.internal.engine.HeapGrowth.FEW;
 import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.function.BooleanSupplier;
 
 /**
  * Says how many more timers the heap can take. A count cannot do that, since a task may hold any
@@ -29,6 +32,7 @@ final class HeapGuard {
   private final int stripes;
   private final HeapEstimate estimate;
   private final HeapCapacity capacity;
+  private final Holdings holdings;
   private final HeapBlame blame;
   private final HeapTrough trough = new HeapTrough();
 
@@ -67,7 +71,8 @@ final class HeapGuard {
     this.stripes = stripes;
     this.estimate = new HeapEstimate(heap);
     this.capacity = new HeapCapacity(heap);
-    this.blame = new HeapBlame(heap);
+    this.holdings = new Holdings(heap);
+    this.blame = new HeapBlame(heap, holdings);
     this.fullUntilNanos = heap.nanoTime();
   }
 
@@ -85,6 +90,11 @@ final class HeapGuard {
     long forgotten =
         allocatedEach * Math.min(added - lastAdded, TIMERS_TO_HALVE) / TIMERS_TO_HALVE / 2;
     allocatedEach = Math.max(allocatedEach - forgotten, allocated + 1);
+    if (couldHideAFlood(pending, used)) {
+      long timers = added - lastAdded;
+      // A collection has hidden what they allocated.
+      holdings.count(timers, used < lastUsedBytes ? timers * allocatedEach : used - lastUsedBytes);
+    }
     observe(pending, used);
     // The number may at most double unseen, once it is large enough to matter.
     long room = Math.min(room(pending, used), Math.max(FEW, pending));
@@ -110,7 +120,7 @@ final class HeapGuard {
     return wantsSample;
   }
 
-  void addSample(TaskScale.Weight weight, long pending) {
+  void addSample(TaskScale.Weight weight, BooleanSupplier isPending, long pending) {
     if (!blame.hasSeenLargeTasks()) {
       callers.forget();
     }
@@ -121,16 +131,18 @@ final class HeapGuard {
       callers.addLargeTask(pending);
       allocatedEach = Math.max(allocatedEach, believedBytes);
     }
+    holdings.addSample(weight.bytes(), isPending);
   }
 
-  /** Whether to look again even if new timers only take the place of cancelled ones. */
-  boolean watchesReplacements(long pending) {
-    return (suspected || pending >= FEW) && lastUsedBytes >= heap.maxBytes() / 2;
+  /** Whether timers that only replace one another are watched. */
+  private boolean couldHideAFlood(long pending, long usedBytes) {
+    return (suspected || pending >= DOZENS) && usedBytes >= heap.maxBytes() / 2;
   }
 
   /** Whether its credit goes to the next timer. Not if that may be far larger. */
   boolean refundsCancelledTimer(long pending) {
-    return !expectsLargeTasks() && !(watchesReplacements(pending) && blame.isLarge(allocatedEach));
+    return !expectsLargeTasks()
+        && !(couldHideAFlood(pending, lastUsedBytes) && blame.isLarge(allocatedEach));
   }
 
   private boolean expectsLargeTasks() {
@@ -184,7 +196,7 @@ final class HeapGuard {
 
   /** Positive unless the timers are to be refused. */
   private long spareBytes(long wantedBytes, long pending, long usedBytes) {
-    estimate.update(pending, usedBytes);
+    estimate.update(pending, holdings.bytes(), usedBytes);
     // A cushion costs little, so it goes by the worst case: the new timers hold all they allocated.
     long worst = expectsLargeTasks() ? usedBytes : estimate.liveBytes(allocatedEach);
     long nowNanos = heap.nanoTime();
@@ -296,12 +308,13 @@ final class HeapGuard {
 
   private long afterCollection(long pending) {
     observe(pending, heap.usedBytes());
-    long live = estimate.afterFullCollection(pending);
+    long live = estimate.afterFullCollection(pending, holdings.bytes());
     fitReserve(pending, live); // Callers have queued meanwhile.
     return live;
   }
 
   private void observe(long pending, long usedBytes) {
+    holdings.observe(pending, usedBytes);
     blame.observe(pending, usedBytes);
     // Timers that have gone are garbage until the next collection, and may have been small. Only a
     // collection can tell, and one is worth asking for again once many have gone or come, but not

@@ -92,7 +92,7 @@ public abstract class KeyEntry<K, V> extends Entry implements Runnable {
 
   /** After {@link Outcome#OVER_LIMIT}: asks the limit again. Returns false if it says no. */
   public final boolean drawCredit(@Nullable V newValue, long nowNanos, boolean again) {
-    return stripe.drawCredit(nowNanos, task, newValue, again);
+    return stripe.drawCredit(nowNanos, this, newValue, again);
   }
 
   /** Ends a live entry. Returns its value, which will now never expire; or null if it had none. */

@@ -4,6 +4,7 @@ import static io.timewheel.internal.wheel.Geometry.NEVER;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.lang.invoke.VarHandle;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,17 +65,18 @@ public final class PendingLimit {
   /**
    * @param entries zero if the limit has been reached, or if a sample is wanted first
    * @param lapsesNanos since tasks far larger than those before could fill the heap with the rest
-   * @param strict whether it lapses even for entries that only replace cancelled ones
    * @param refundable whether an entry that is cancelled leaves its credit to the next
    * @param wantsSample whether to give the entry to {@link PendingLimit#weigh} and draw again
    */
-  record Credit(
-      int entries, long lapsesNanos, boolean strict, boolean refundable, boolean wantsSample) {}
+  record Credit(int entries, long lapsesNanos, boolean refundable, boolean wantsSample) {}
 
-  synchronized Credit grant(long nowNanos, boolean mayWeigh, TaskScale.@Nullable Weight weight) {
+  /** What an entry's task weighs, and whether the entry still holds it. */
+  record Sample(TaskScale.Weight weight, BooleanSupplier isPending) {}
+
+  synchronized Credit grant(long nowNanos, boolean mayWeigh, @Nullable Sample sample) {
     long pending = pending();
-    if (weight != null) {
-      heap.addSample(weight, pending);
+    if (sample != null) {
+      heap.addSample(sample.weight(), sample.isPending(), pending);
     }
     boolean byHeap = maxPending == BY_HEAP;
     long share =
@@ -92,14 +94,13 @@ public final class PendingLimit {
     return new Credit(
         (int) Math.max(0, Math.min(MAX_CREDIT, share)),
         byHeap ? EngineClock.after(nowNanos, CREDIT_NANOS) : NEVER,
-        heap.watchesReplacements(pending),
         heap.refundsCancelledTimer(pending),
         heap.wantsSample());
   }
 
   /** Called with no lock held. Each caller weighs its own, so that none can run ahead unseen. */
-  TaskScale.Weight weigh(@Nullable Object task, @Nullable Object value) {
-    return scale.weigh(task, value);
+  Sample weigh(Entry entry, @Nullable Object value) {
+    return new Sample(scale.weigh(entry.task, value), new EntryWatch(entry));
   }
 
   private long added() {

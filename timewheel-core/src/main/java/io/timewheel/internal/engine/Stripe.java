@@ -28,8 +28,8 @@ public final class Stripe extends StripeLock {
       Bounds due,
       Bounds cascade) {}
 
-  /** Credit lapses only as the stripe grows, so that timeouts that are cancelled need no more. */
-  private static final int CREDIT_BETWEEN_CHECKS = 4;
+  /** So many entries may enter on credit that has lapsed, so that rare timers seldom draw. */
+  private static final int ENTRIES_BEFORE_LAPSE = 4;
 
   final Wheel wheel;
   final EngineClock clock;
@@ -52,10 +52,7 @@ public final class Stripe extends StripeLock {
   private int mostCredit;
 
   private long creditLapsesNanos;
-  private int creditAtNextCheck;
-
-  /** Zero while the credit must lapse on time even if the stripe does not grow. */
-  private int creditBetweenChecks;
+  private int entriesBeforeLapse;
 
   private long fired;
 
@@ -99,11 +96,11 @@ public final class Stripe extends StripeLock {
   }
 
   boolean takeCreditLocked(long nowNanos) {
-    if (credit <= creditAtNextCheck) {
-      if (credit == 0 || nowNanos > creditLapsesNanos) {
-        return false;
-      }
-      creditAtNextCheck = Math.max(0, credit - creditBetweenChecks);
+    if (credit == 0 || (entriesBeforeLapse == 0 && nowNanos > creditLapsesNanos)) {
+      return false;
+    }
+    if (entriesBeforeLapse > 0) {
+      entriesBeforeLapse--;
     }
     credit--;
     return true;
@@ -112,37 +109,36 @@ public final class Stripe extends StripeLock {
   /**
    * Returns false if the limit has been reached.
    *
-   * @param task what the next entry holds, with its {@code value} if it is a key
+   * @param entry the next, with its {@code value} if it is a key
    * @param again whether another thread took the credit that was drawn for it. Weighed twice, its
    *     data would seem to be shared
    */
-  boolean drawCredit(long nowNanos, @Nullable Object task, @Nullable Object value, boolean again) {
+  boolean drawCredit(long nowNanos, Entry entry, @Nullable Object value, boolean again) {
     PendingLimit.Credit granted = draw(nowNanos, !again, null);
     if (granted.wantsSample()) {
-      granted = draw(nowNanos, false, shared.limit.weigh(task, value));
+      granted = draw(nowNanos, false, shared.limit.weigh(entry, value));
     }
     return granted.entries() > 0;
   }
 
   private PendingLimit.Credit draw(
-      long nowNanos, boolean mayWeigh, TaskScale.@Nullable Weight weight) {
+      long nowNanos, boolean mayWeigh, PendingLimit.@Nullable Sample sample) {
     PendingLimit limit = shared.limit;
     PendingLimit.Credit granted;
     limit.callers.arrive();
     synchronized (limit) {
       limit.callers.served++;
-      granted = limit.grant(nowNanos, mayWeigh, weight);
+      granted = limit.grant(nowNanos, mayWeigh, sample);
       // Read first: a call under the lock could overflow the stack and leave it held.
       int entries = granted.entries();
       long lapsesNanos = granted.lapsesNanos();
       int most = granted.refundable() ? entries : 0;
-      int betweenChecks = granted.strict() ? 0 : CREDIT_BETWEEN_CHECKS;
+      int beforeLapse = most == 0 ? 1 : ENTRIES_BEFORE_LAPSE;
       lock();
       creditLapsesNanos = lapsesNanos;
-      creditBetweenChecks = betweenChecks;
+      entriesBeforeLapse = beforeLapse;
       credit = entries;
       mostCredit = most;
-      creditAtNextCheck = entries;
       held = FREE;
     }
     return granted;
@@ -152,7 +148,6 @@ public final class Stripe extends StripeLock {
     lock();
     credit = 0;
     mostCredit = 0;
-    creditAtNextCheck = 0;
     held = FREE;
   }
 
@@ -160,7 +155,6 @@ public final class Stripe extends StripeLock {
     wheel.remove(entry);
     if (credit < mostCredit) {
       credit++;
-      creditAtNextCheck = Math.max(creditAtNextCheck, credit - creditBetweenChecks);
     }
   }
 

@@ -156,12 +156,16 @@ final class TaskSamples {
   }
 
   /**
-   * The size of the latest large tasks. Zero until they have brought a 32nd of a heap, and while a
-   * good part of them have turned out to be shared, as the shards of a cache do.
+   * The size of the latest large tasks. Zero until they have brought a 32nd of a heap, and while
+   * they are shared.
    */
   long largeTaskBytes() {
     boolean enough = large >= LEAST_LARGE && largeBytesInAll >= heap.maxBytes() / 32;
-    boolean shared = takenBack > large / 4 && takenBackBytes > largeBytesInAll / 4;
-    return enough && !shared ? largeBytesEach : 0;
+    return enough && !areShared() ? largeBytesEach : 0;
+  }
+
+  /** Whether a good part of the large tasks have turned out to be shared, as shards do. */
+  boolean areShared() {
+    return takenBack > large / 4 && takenBackBytes > largeBytesInAll / 4;
   }
 }

@@ -24,7 +24,7 @@ final class TaskScale {
   private static final int OBJECT_BYTES = 16;
   private static final int REFERENCE_BYTES = 4;
 
-  /** Null in most applications, which never weigh a task. */
+  /** Null until a task is weighed, which an application with few timers never needs. */
   private @Nullable Sightings sightings;
 
   private long tasks;

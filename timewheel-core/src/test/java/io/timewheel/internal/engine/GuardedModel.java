@@ -22,9 +22,11 @@ abstract class GuardedModel {
   long credit(long bytesEach) {
     long credit = guard.credit(pending, added, true);
     if (guard.wantsSample()) {
+      long number = added;
       long ownBytes = tasksShowTheirSize ? bytesEach : 0;
       guard.addSample(
           new TaskScale.Weight(newServices-- > 0 ? serviceBytes : ownBytes, 0, tasksShowTheirSize),
+          () -> added - pending <= number, // The oldest go first.
           pending);
       credit = guard.credit(pending, added, false);
     }
@@ -45,6 +47,20 @@ abstract class GuardedModel {
         heap.allocate(bytesEach, 24);
         pending++;
         added++;
+      }
+    }
+    return true;
+  }
+
+  /** Gives so many timers' places to new ones. Returns whether all of those were taken. */
+  boolean replace(long count, long bytesBefore, long bytesAfter) {
+    for (long i = 0; i < count; i++) {
+      heap.nanos += 10_000;
+      pending--;
+      heap.live -= bytesBefore;
+      heap.garbage += bytesBefore;
+      if (!addUpTo(pending + 1, bytesAfter)) {
+        return false;
       }
     }
     return true;

@@ -195,7 +195,7 @@ class HeapGuardTest extends GuardedModel {
     long most = pending;
     heap.allocate(MAX / 40, 0);
     while (credit(400_000) == 0) {
-      pending--; // A cache holds their data too.
+      assertThat(--pending).isPositive(); // A cache holds their data too.
     }
     while (pending < most) {
       assertThat(credit(400_000)).isPositive();

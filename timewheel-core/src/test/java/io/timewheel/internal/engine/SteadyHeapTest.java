@@ -92,7 +92,7 @@ class SteadyHeapTest extends GuardedModel {
 
     for (int round = 0; round < 1000; round++) {
       heap.nanos += 5_000_000;
-      assertThat(replace(1, 500_000)).isTrue();
+      assertThat(replace(1, 500_000, 500_000)).isTrue();
     }
 
     assertThat(heap.fullCollections).isEqualTo(collections);
@@ -111,7 +111,7 @@ class SteadyHeapTest extends GuardedModel {
     assertThat(addUpTo(MAX / 100 * 88 / 2000, 2000)).isTrue();
     replaceAll(2000);
 
-    while (addUpTo(pending + 1, 100_000) && replace(100, 2000)) {
+    while (addUpTo(pending + 1, 100_000) && replace(100, 2000, 2000)) {
       heap.nanos += 100_000_000;
     }
 
@@ -121,32 +121,18 @@ class SteadyHeapTest extends GuardedModel {
   @Test
   void creditIsNotReusedUnseenInAHeapThatTimersHaveHalfFilled() {
     assertThat(addUpTo(2000, 8000)).isTrue();
-    assertThat(guard.watchesReplacements(pending)).isFalse();
-
-    assertThat(addUpTo(12_000, 8000)).isTrue();
-    assertThat(guard.watchesReplacements(pending)).isTrue();
+    assertThat(replace(2, 96_000, 96_000)).isTrue();
     assertThat(guard.refundsCancelledTimer(pending)).isTrue();
 
-    assertThat(replace(2, 96_000)).isTrue();
+    assertThat(addUpTo(12_000, 8000)).isTrue();
+    assertThat(guard.refundsCancelledTimer(pending)).isTrue();
+
+    assertThat(replace(2, 96_000, 96_000)).isTrue();
     assertThat(guard.refundsCancelledTimer(pending)).isFalse();
   }
 
   private void replaceAll(long bytesEach) {
-    assertThat(replace(pending, bytesEach)).isTrue();
-  }
-
-  /** Returns whether all the new timers were taken. */
-  private boolean replace(long count, long bytesEach) {
-    for (long i = 0; i < count; i++) {
-      heap.nanos += 10_000;
-      pending--;
-      heap.live -= bytesEach;
-      heap.garbage += bytesEach;
-      if (!addUpTo(pending + 1, bytesEach)) {
-        return false;
-      }
-    }
-    return true;
+    assertThat(replace(pending, bytesEach, bytesEach)).isTrue();
   }
 
   private void floodAndLetAHundredGo() {

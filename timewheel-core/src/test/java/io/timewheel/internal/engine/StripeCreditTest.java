@@ -1,6 +1,7 @@
 package io.timewheel.internal.engine;
 
 import static io.timewheel.internal.engine.ModelHeap.MAX;
+import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.timewheel.internal.wheel.Wheel;
@@ -19,15 +20,51 @@ class StripeCreditTest {
 
   @Test
   void aStripeKeepsItsCreditUntilAnotherHasATaskToWeigh() {
-    assertThat(stripes[0].drawCredit(0, null, null, false)).isTrue();
-    assertThat(stripes[1].drawCredit(0, null, null, false)).isTrue();
+    assertThat(draw(0, 0)).isTrue();
+    assertThat(draw(1, 0)).isTrue();
     assertThat(stripes[0].takeCreditLocked(0)).isTrue();
 
     heap.allocate(MAX / 100 * 60, 0);
     limit.callers.arrive();
-    assertThat(stripes[1].drawCredit(0, new byte[1 << 20], null, false)).isTrue();
+    assertThat(draw(1, 1 << 20)).isTrue();
 
     assertThat(stripes[0].takeCreditLocked(0)).isFalse();
     assertThat(stripes[1].takeCreditLocked(0)).isTrue();
+  }
+
+  @Test
+  void creditLapsesThoughEachTimerOnlyReplacesACancelledOne() {
+    Stripe stripe = stripes[0];
+    assertThat(draw(0, 0)).isTrue();
+    long later = MINUTES.toNanos(1);
+
+    int taken = 0;
+    for (; taken < 100 && stripe.takeCreditLocked(later); taken++) {
+      Entry entry = new Timer(stripe, 0);
+      stripe.wheel.file(entry, 2 * later);
+      stripe.cancelLocked(entry);
+    }
+
+    assertThat(taken).isEqualTo(4);
+  }
+
+  private boolean draw(int stripe, int taskBytes) {
+    return stripes[stripe].drawCredit(0, new Timer(stripes[stripe], taskBytes), null, false);
+  }
+
+  private static final class Timer extends Entry {
+    Timer(Stripe stripe, int taskBytes) {
+      super(stripe, new byte[taskBytes], 0);
+    }
+
+    @Override
+    public String name() {
+      return "timer";
+    }
+
+    @Override
+    public Runnable takeTask() {
+      throw new UnsupportedOperationException();
+    }
   }
 }
