@@ -39,7 +39,12 @@ final class HeapBlame {
         || (taskBytes > 0
             && samples.largeOnesCameUpTo(liveBytes)
             && growth.roseByEnoughOf(taskBytes, pending, liveBytes, max))
-        || (pending >= HeapGrowth.DOZENS && !samples.areShared() && holdings.roseWith(liveBytes));
+        || holdings.filledTheHeap()
+        || holdMoreAndMore(pending, liveBytes);
+  }
+
+  private boolean holdMoreAndMore(long pending, long liveBytes) {
+    return pending >= HeapGrowth.DOZENS && !samples.areShared() && holdings.roseWith(liveBytes);
   }
 
   /** If nearly all have gone and the heap is no emptier, they must not be blamed for it again. */
@@ -64,14 +69,17 @@ final class HeapBlame {
     boolean mayBeHuge = crowded && pending < HeapGrowth.DOZENS && allocatedEach >= max / 128;
     boolean rising =
         usedBytes >= max / 2 && (mayBeHuge || growth.roseAtAll(pending, usedBytes, max));
-    samples.age(rising || holdings.bytes() >= max / 128);
+    boolean mayBeLarger =
+        usedBytes >= max / 2
+            && samples.isLarge(allocatedEach)
+            && (holdings.filledTheHeap() || holdings.roseWith(usedBytes));
+    samples.age(rising || mayBeLarger);
     boolean couldDecide =
         rising
             && (samples.wouldAllBeLight(0, pending)
                 || samples.isLarge(allocatedEach)
                 || !growth.keptStep(pending, usedBytes, max));
-    boolean mayBeLarger = samples.isLarge(allocatedEach) && holdings.roseWith(usedBytes);
-    return holdings.wantsSample() || ((couldDecide || mayBeLarger) && samples.allowAnother());
+    return (couldDecide || mayBeLarger) && samples.allowAnother();
   }
 
   boolean hasSeenLargeTasks() {

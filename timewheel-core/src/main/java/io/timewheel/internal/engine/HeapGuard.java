@@ -56,6 +56,9 @@ final class HeapGuard {
   private boolean refusing;
   private boolean wantsSample;
 
+  /** If not, a task is weighed only now and then, for the {@link Holdings}. */
+  private boolean blameWantsSamples;
+
   private long lastAdded;
   private long lastUsedBytes;
 
@@ -90,7 +93,7 @@ final class HeapGuard {
     long forgotten =
         allocatedEach * Math.min(added - lastAdded, TIMERS_TO_HALVE) / TIMERS_TO_HALVE / 2;
     allocatedEach = Math.max(allocatedEach - forgotten, allocated + 1);
-    if (couldHideAFlood(pending, used)) {
+    if (pending >= DOZENS || suspected) {
       long timers = added - lastAdded;
       // A collection has hidden what they allocated.
       holdings.count(timers, used < lastUsedBytes ? timers * allocatedEach : used - lastUsedBytes);
@@ -104,7 +107,10 @@ final class HeapGuard {
     }
     refusing = room == 0;
     boolean crowded = callers.queueing() > 0;
-    wantsSample = mayWeigh && room > 0 && blame.wantsSample(pending, used, allocatedEach, crowded);
+    if (mayWeigh && room > 0) {
+      blameWantsSamples = blame.wantsSample(pending, used, allocatedEach, crowded);
+    }
+    wantsSample = mayWeigh && room > 0 && (blameWantsSamples || holdings.wantsSample());
     if (wantsSample) {
       room = 0; // The weight may decide.
     } else if (!mayWeigh) {
@@ -121,6 +127,10 @@ final class HeapGuard {
   }
 
   void addSample(TaskScale.Weight weight, BooleanSupplier isPending, long pending) {
+    holdings.addSample(weight.bytes(), isPending);
+    if (!blameWantsSamples) {
+      return;
+    }
     if (!blame.hasSeenLargeTasks()) {
       callers.forget();
     }
@@ -131,18 +141,13 @@ final class HeapGuard {
       callers.addLargeTask(pending);
       allocatedEach = Math.max(allocatedEach, believedBytes);
     }
-    holdings.addSample(weight.bytes(), isPending);
-  }
-
-  /** Whether timers that only replace one another are watched. */
-  private boolean couldHideAFlood(long pending, long usedBytes) {
-    return (suspected || pending >= DOZENS) && usedBytes >= heap.maxBytes() / 2;
   }
 
   /** Whether its credit goes to the next timer. Not if that may be far larger. */
   boolean refundsCancelledTimer(long pending) {
-    return !expectsLargeTasks()
-        && !(couldHideAFlood(pending, lastUsedBytes) && blame.isLarge(allocatedEach));
+    boolean couldFillTheHeap =
+        (pending >= DOZENS || suspected) && lastUsedBytes >= heap.maxBytes() / 2;
+    return !expectsLargeTasks() && !(couldFillTheHeap && blame.isLarge(allocatedEach));
   }
 
   private boolean expectsLargeTasks() {
@@ -228,6 +233,9 @@ final class HeapGuard {
     }
     boolean full =
         spare <= 0 && confirmed && blame.isDueToTimers(pending, estimate.collectedBytes());
+    if (full) {
+      holdings.noteRefusal(estimate.collectedBytes());
+    }
     return full ? 0 : Math.max(1, spare);
   }
 

@@ -3,6 +3,7 @@ package io.timewheel.internal.engine;
 import static io.timewheel.internal.engine.HeapProfile.LEVELS;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 
@@ -24,10 +25,13 @@ final class Holdings {
   private final Heap heap;
   private final List<Followed> followed = new ArrayList<>();
 
-  /** Since the bytes last fell. */
+  /** Since the bytes last fell by more than sampling explains. */
   private final HeapProfile climb = new HeapProfile();
 
   private long bytes;
+
+  /** When timers were first refused for them, if the heap has stayed full since. Otherwise zero. */
+  private long bytesAtRefusal;
 
   /** What tasks have brought since the last timer that is followed. */
   private long unfollowedBytes;
@@ -88,10 +92,24 @@ final class Holdings {
       lastUsedBytes = usedBytes;
       dropThoseThatAreOver();
     }
-    if (climb.most() - bytes > climb.most() / 16) {
+    if (climb.most() - bytes > climb.most() / 4) {
       climb.clear();
     }
     climb.add(bytes, HeapProfile.levelOf(usedBytes, heap.maxBytes()));
+    if (usedBytes < heap.maxBytes() / 4 * 3 || bytes < bytesAtRefusal / 4) {
+      bytesAtRefusal = 0;
+    }
+  }
+
+  /** They stop rising once timers are refused, which must not end the refusals. */
+  void noteRefusal(long liveBytes) {
+    if (!filledTheHeap() && roseWith(liveBytes)) {
+      bytesAtRefusal = bytes;
+    }
+  }
+
+  boolean filledTheHeap() {
+    return bytesAtRefusal > 0;
   }
 
   /** Whether they have risen by a 32nd of the heap or more, and by half of its last growth. */
@@ -121,7 +139,7 @@ final class Holdings {
     for (int i = 0; i < followed.size(); i++) {
       Followed timer = followed.get(i);
       if (timer.isPending().getAsBoolean()) {
-        followed.set(kept++, timer);
+        Collections.swap(followed, kept++, i);
         keptBytes += timer.bytes();
       }
     }

@@ -100,7 +100,7 @@ public final class PendingLimit {
 
   /** Called with no lock held. Each caller weighs its own, so that none can run ahead unseen. */
   Sample weigh(Entry entry, @Nullable Object value) {
-    return new Sample(scale.weigh(entry.task, value), new EntryWatch(entry));
+    return new Sample(scale.weigh(entry.task, value), new EntryWatch(entry, value));
   }
 
   private long added() {
