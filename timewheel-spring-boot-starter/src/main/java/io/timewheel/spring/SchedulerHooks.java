@@ -63,7 +63,7 @@ final class SchedulerHooks implements ExecutorHooks {
     String message =
         "Task refused: the heap is nearly full, with "
             + pending
-            + " tasks pending, whose number grew as it filled. Cancel timers that are no longer needed, raise the heap, or set timewheel.max-pending to refuse at a count instead";
+            + " tasks pending, which grew in number or size as it filled. Cancel timers that are no longer needed, raise the heap, or set timewheel.max-pending to refuse at a count instead";
     long nowNanos = System.nanoTime();
     long dueNanos = nextWarningNanos.get();
     if (nowNanos - dueNanos >= 0

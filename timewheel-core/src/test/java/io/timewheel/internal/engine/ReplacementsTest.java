@@ -3,6 +3,9 @@ package io.timewheel.internal.engine;
 import static io.timewheel.internal.engine.ModelHeap.MAX;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Queue;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -31,6 +34,27 @@ class ReplacementsTest extends GuardedModel {
     assertThat(heap.live + 3 * bytesAfter).isGreaterThan(MAX / 100 * 90);
   }
 
+  @ParameterizedTest
+  @CsvSource({"5000, 0, 50000", "5000, 80, 25000", "60, 0, 2500000"})
+  void andGoOnBeingRefusedIfTheCallerCarriesOn(int count, long otherPercent, long bytesAfter) {
+    assertThat(addUpTo(count, 100)).isTrue();
+    heap.allocate(MAX / 100 * otherPercent, 0);
+    Queue<Long> sizes = new ArrayDeque<>(Collections.nCopies(count, 100L));
+    int refused = 0;
+
+    for (int i = 0; i < 5 * count; i++) {
+      // Zero marks a place whose timer was refused.
+      long before = sizes.remove();
+      boolean taken =
+          before == 0 ? addUpTo(pending + 1, bytesAfter) : replace(1, before, bytesAfter);
+      sizes.add(taken ? bytesAfter : 0);
+      refused += taken ? 0 : 1;
+    }
+
+    assertThat(refused).isGreaterThan(count / 10);
+    assertThat(heap.live).isLessThan(MAX / 100 * 98);
+  }
+
   @Test
   void soAreTheyInAHeapThatOtherThingsHaveNearlyFilled() {
     assertThat(addUpTo(5000, 100)).isTrue();
@@ -47,6 +71,18 @@ class ReplacementsTest extends GuardedModel {
     while (heap.live < MAX / 100 * 98) {
       heap.allocate(MAX / 200, 0);
       assertThat(replace(count / 4, bytesEach, bytesEach)).isTrue();
+    }
+
+    assertThat(heap.fullCollections).isZero();
+  }
+
+  @Test
+  void norIfTheyAreReplacedJustOnceMeanwhile() {
+    assertThat(addUpTo(5000, 8000)).isTrue();
+
+    for (int step = 0; step < 1000; step++) {
+      heap.allocate(MAX / 1000 * 68 / 100, 0);
+      assertThat(replace(5, 8000, 8000)).isTrue();
     }
 
     assertThat(heap.fullCollections).isZero();
