@@ -44,7 +44,7 @@ final class HeapBlame {
   }
 
   private boolean holdMoreAndMore(long pending, long liveBytes) {
-    return pending >= HeapGrowth.DOZENS && !samples.areShared() && holdings.roseWith(liveBytes);
+    return pending >= HeapGrowth.DOZENS && !samples.mayBeShared() && holdings.roseWith(liveBytes);
   }
 
   /** If nearly all have gone and the heap is no emptier, they must not be blamed for it again. */

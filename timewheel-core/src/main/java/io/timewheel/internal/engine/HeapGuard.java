@@ -83,7 +83,7 @@ final class HeapGuard {
    * How many timers one stripe may add before asking again. Zero refuses them, unless it {@link
    * #wantsSample}.
    *
-   * @param added how many there have ever been
+   * @param added how many there have ever been, with each series counted once
    * @param mayWeigh false if the task that it is for has been offered for weighing before
    */
   long credit(long pending, long added, boolean mayWeigh) {

@@ -4,6 +4,9 @@ import static io.timewheel.internal.wheel.Geometry.NEVER;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.lang.invoke.VarHandle;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +39,9 @@ public final class PendingLimit {
 
   private final TaskScale scale = new TaskScale();
 
+  /** Of keys whose value has changed, the longest waiting first. Guarded by this object. */
+  private final Set<EntryWatch> toWeighAgain = new LinkedHashSet<>();
+
   PendingLimit(long maxPending, Stripe[] stripes, Heap heap) {
     this.maxPending = maxPending;
     this.stripes = stripes;
@@ -49,7 +55,10 @@ public final class PendingLimit {
   /** The entries that are held, read without a lock. Never more than there really were. */
   public long pending() {
     // Arrivals are read before departures.
-    long pending = added();
+    long pending = 0;
+    for (Stripe stripe : stripes) {
+      pending += stripe.wheel.added();
+    }
     VarHandle.acquireFence();
     for (Stripe stripe : stripes) {
       pending -= stripe.wheel.removed();
@@ -67,8 +76,14 @@ public final class PendingLimit {
    * @param lapsesNanos since tasks far larger than those before could fill the heap with the rest
    * @param refundable whether an entry that is cancelled leaves its credit to the next
    * @param wantsSample whether to give the entry to {@link PendingLimit#weigh} and draw again
+   * @param changed for the caller to weigh again, once it holds no lock
    */
-  record Credit(int entries, long lapsesNanos, boolean refundable, boolean wantsSample) {}
+  record Credit(
+      int entries,
+      long lapsesNanos,
+      boolean refundable,
+      boolean wantsSample,
+      @Nullable EntryWatch changed) {}
 
   /** What an entry's task weighs, and whether the entry still holds it. */
   record Sample(TaskScale.Weight weight, BooleanSupplier isPending) {}
@@ -81,7 +96,7 @@ public final class PendingLimit {
     boolean byHeap = maxPending == BY_HEAP;
     long share =
         byHeap
-            ? heap.credit(pending, added(), mayWeigh)
+            ? heap.credit(pending, admitted(), mayWeigh)
             : Math.min(maxPending - pending, maxPending / 100 / stripes.length + 1);
     if (grantedMany && heap.wantsSample()) {
       // The first weighing is slow, and meanwhile other threads would fill the heap unseen.
@@ -95,19 +110,31 @@ public final class PendingLimit {
         (int) Math.max(0, Math.min(MAX_CREDIT, share)),
         byHeap ? EngineClock.after(nowNanos, CREDIT_NANOS) : NEVER,
         heap.refundsCancelledTimer(pending),
-        heap.wantsSample());
+        heap.wantsSample(),
+        nextToWeighAgain());
+  }
+
+  private @Nullable EntryWatch nextToWeighAgain() {
+    if (toWeighAgain.isEmpty()) {
+      return null;
+    }
+    Iterator<EntryWatch> waiting = toWeighAgain.iterator();
+    EntryWatch first = waiting.next();
+    waiting.remove();
+    return first;
   }
 
   /** Called with no lock held. Each caller weighs its own, so that none can run ahead unseen. */
   Sample weigh(Entry entry, @Nullable Object value) {
-    return new Sample(scale.weigh(entry.task, value), new EntryWatch(entry, value));
+    EntryWatch watch = new EntryWatch(entry, admitted(), scale, toWeighAgain);
+    return new Sample(watch.weigh(entry.task, value), watch);
   }
 
-  private long added() {
-    long added = 0;
+  private long admitted() {
+    long admitted = 0;
     for (Stripe stripe : stripes) {
-      added += stripe.wheel.added();
+      admitted += stripe.admitted;
     }
-    return added;
+    return admitted;
   }
 }

@@ -52,7 +52,12 @@ public final class Stripe extends StripeLock {
   private int mostCredit;
 
   private long creditLapsesNanos;
-  private int entriesBeforeLapse;
+
+  /** Credit does not lapse until so many have been admitted. */
+  private long admittedBeforeLapse;
+
+  /** The entries that have ever taken credit, which the next run of a series does not. */
+  long admitted;
 
   private long fired;
 
@@ -96,12 +101,10 @@ public final class Stripe extends StripeLock {
   }
 
   boolean takeCreditLocked(long nowNanos) {
-    if (credit == 0 || (entriesBeforeLapse == 0 && nowNanos > creditLapsesNanos)) {
+    if (credit == 0 || (nowNanos > creditLapsesNanos && admitted >= admittedBeforeLapse)) {
       return false;
     }
-    if (entriesBeforeLapse > 0) {
-      entriesBeforeLapse--;
-    }
+    admitted++;
     credit--;
     return true;
   }
@@ -136,10 +139,14 @@ public final class Stripe extends StripeLock {
       int beforeLapse = most == 0 ? 1 : ENTRIES_BEFORE_LAPSE;
       lock();
       creditLapsesNanos = lapsesNanos;
-      entriesBeforeLapse = beforeLapse;
+      admittedBeforeLapse = admitted + beforeLapse;
       credit = entries;
       mostCredit = most;
       held = FREE;
+    }
+    EntryWatch changed = granted.changed();
+    if (changed != null) {
+      changed.weighAgain();
     }
     return granted;
   }

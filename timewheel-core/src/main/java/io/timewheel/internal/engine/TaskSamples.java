@@ -44,6 +44,10 @@ final class TaskSamples {
   private long takenBack;
 
   private long takenBackBytes;
+
+  /** Of the large tasks, those whose data a later one held while they were still pending. */
+  private long heldTwice;
+
   private long mostPending;
   private int trust;
   private long doubtful;
@@ -86,6 +90,9 @@ final class TaskSamples {
     if (settingRecord && isLarge(weight.takenBackBytes())) {
       takenBack++;
       takenBackBytes += Math.min(weight.takenBackBytes(), heap.maxBytes());
+    }
+    if (weight.sharedWithPending() && isLarge(weight.takenBackBytes())) {
+      heldTwice++;
     }
     long bytes = weight.bytes();
     if (!weight.whole() || !wouldAllBeLight(bytes, mostPending)) {
@@ -134,6 +141,7 @@ final class TaskSamples {
       largeBytesInAll = 0;
       takenBack = 0;
       takenBackBytes = 0;
+      heldTwice = 0;
       mostPending = 0;
       trust = 0;
       doubtful = 0;
@@ -165,7 +173,12 @@ final class TaskSamples {
   }
 
   /** Whether a good part of the large tasks have turned out to be shared, as shards do. */
-  boolean areShared() {
+  private boolean areShared() {
     return takenBack > large / 4 && takenBackBytes > largeBytesInAll / 4;
+  }
+
+  /** The same for a steady number, which sets no records. Retries can look like this too. */
+  boolean mayBeShared() {
+    return areShared() || heldTwice > large / 4;
   }
 }

@@ -24,30 +24,37 @@ final class TaskScale {
   private static final int OBJECT_BYTES = 16;
   private static final int REFERENCE_BYTES = 4;
 
+  static {
+    // A class that first fails to load on a full heap or stack stays unusable.
+    var unused =
+        new TaskScale().weighAgain(new TaskScale(), new ArrayList<>(List.of(Map.of(1, 1))));
+  }
+
   /** Null until a task is weighed, which an application with few timers never needs. */
   private @Nullable Sightings sightings;
 
-  private long tasks;
-
   /**
    * @param takenBackBytes what an earlier task seemed to hold for itself, but shares with this one
+   * @param sharedWithPending whether that task is still pending
    * @param whole false if there may be more, behind closed fields or in what was passed over, or if
    *     more could be put in later
    */
-  record Weight(long bytes, long takenBackBytes, boolean whole) {}
+  record Weight(long bytes, long takenBackBytes, boolean sharedWithPending, boolean whole) {}
 
-  Weight weigh(@Nullable Object task, @Nullable Object value) {
-    Walk walk = newWalk();
-    walk.add(task, null, 1);
-    walk.add(value, null, 1);
-    return walk.finish();
+  Weight weigh(@Nullable Object task, @Nullable Object value, Sightings.Holder holder) {
+    return new Walk(sightings(), holder).weigh(task, value);
   }
 
-  private synchronized Walk newWalk() {
+  /** For a timer that has been weighed before, whose own data must not seem to be shared. */
+  long weighAgain(@Nullable Object task, @Nullable Object value) {
+    return new Walk(sightings(), null).weigh(task, value).bytes();
+  }
+
+  private synchronized Sightings sightings() {
     if (sightings == null) {
       sightings = new Sightings();
     }
-    return new Walk(sightings, ++tasks);
+    return sightings;
   }
 
   private static final class Part {
@@ -70,35 +77,48 @@ final class TaskScale {
   /** Breadth first, so that a part which elements share is known as such before it is weighed. */
   private static final class Walk {
     private final Sightings sightings;
-    private final long number;
+
+    /** Null if the walk is to leave no sightings. */
+    private final Sightings.@Nullable Holder holder;
+
     private final SplittableRandom random;
     private final List<Part> parts = new ArrayList<>();
     private final IdentityHashMap<Object, Part> byObject = new IdentityHashMap<>();
-    private long takenBackBytes;
+    private Sightings.Earlier takenBack = Sightings.Earlier.NOTHING;
     private boolean whole = true;
 
-    Walk(Sightings sightings, long number) {
+    Walk(Sightings sightings, Sightings.@Nullable Holder holder) {
       this.sightings = sightings;
-      this.number = number;
-      this.random = new SplittableRandom(number);
+      this.holder = holder;
+      this.random = new SplittableRandom(holder == null ? 0 : holder.number());
     }
 
-    void add(@Nullable Object object, @Nullable Part owner, double standsFor) {
+    private void add(@Nullable Object object, @Nullable Part owner, double standsFor) {
       Part known = byObject.get(object);
       if (known != null) {
         known.standsFor = 1;
       } else if (object != null && parts.size() < MAX_OBJECTS) {
-        long earlierBytes = sightings.meet(object, number);
-        takenBackBytes = Math.max(takenBackBytes, earlierBytes);
-        if (earlierBytes == Sightings.FIRST) {
+        Sightings.Earlier earlier = meet(object);
+        if (earlier == null) {
           Part part = new Part(object, owner, standsFor);
           parts.add(part);
           byObject.put(object, part);
+        } else if (earlier.bytes() > takenBack.bytes()) {
+          takenBack = earlier;
         }
       }
     }
 
-    Weight finish() {
+    private Sightings.@Nullable Earlier meet(Object object) {
+      if (holder == null) {
+        return sightings.isShared(object) ? Sightings.Earlier.NOTHING : null;
+      }
+      return sightings.meet(object, holder);
+    }
+
+    Weight weigh(@Nullable Object task, @Nullable Object value) {
+      add(task, null, 1);
+      add(value, null, 1);
       for (int i = 0; i < parts.size(); i++) {
         // Each that waits has a share of what may yet be read, and leaves most for deeper levels.
         int share = (MAX_OBJECTS - parts.size()) / (parts.size() - i) / 4;
@@ -107,14 +127,20 @@ final class TaskScale {
       double bytes = 0;
       for (int i = parts.size() - 1; i >= 0; i--) {
         Part part = parts.get(i);
-        sightings.weighed(part.object, (long) (part.bytes / part.standsFor));
+        if (holder != null) {
+          sightings.weighed(part.object, (long) (part.bytes / part.standsFor));
+        }
         if (part.owner == null) {
           bytes += part.bytes;
         } else {
           part.owner.bytes += part.bytes;
         }
       }
-      return new Weight((long) bytes, takenBackBytes, whole && parts.size() < MAX_OBJECTS);
+      return new Weight(
+          (long) bytes,
+          takenBack.bytes(),
+          takenBack.pending(),
+          whole && parts.size() < MAX_OBJECTS);
     }
 
     private void open(Part part, int mostElements) {

@@ -25,7 +25,8 @@ abstract class GuardedModel {
       long number = added;
       long ownBytes = tasksShowTheirSize ? bytesEach : 0;
       guard.addSample(
-          new TaskScale.Weight(newServices-- > 0 ? serviceBytes : ownBytes, 0, tasksShowTheirSize),
+          new TaskScale.Weight(
+              newServices-- > 0 ? serviceBytes : ownBytes, 0, false, tasksShowTheirSize),
           () -> added - pending <= number, // The oldest go first.
           pending);
       credit = guard.credit(pending, added, false);

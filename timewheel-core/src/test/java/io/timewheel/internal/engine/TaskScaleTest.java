@@ -43,6 +43,7 @@ class TaskScaleTest {
   private static final long SMALL = 500;
 
   private final TaskScale scale = new TaskScale();
+  private long timers;
 
   private record Pair(Object first, Object second) {}
 
@@ -50,14 +51,28 @@ class TaskScaleTest {
     return () -> System.out.println(new Pair(first, second));
   }
 
+  private record Timer(long number) implements Sightings.Holder {
+    @Override
+    public boolean isPending() {
+      return true;
+    }
+
+    @Override
+    public void shares(long bytes) {}
+  }
+
+  private TaskScale.Weight weigh(Object task, Object value) {
+    return scale.weigh(task, value, new Timer(++timers));
+  }
+
   private long weigh(Object held) {
-    return scale.weigh(holding(held, null), null).bytes();
+    return weigh(holding(held, null), null).bytes();
   }
 
   @Test
   void weighsWhatALambdaHasCapturedAndAKeysValue() {
     var task = holding(new byte[5000], new Pair("x".repeat(3000), null));
-    assertThat(scale.weigh(task, new long[250]).bytes()).isBetween(10_000L, 10_000 + SMALL);
+    assertThat(weigh(task, new long[250]).bytes()).isBetween(10_000L, 10_000 + SMALL);
   }
 
   @Test
@@ -72,18 +87,17 @@ class TaskScaleTest {
   void aTaskIsWeighedWholeOnlyIfNothingOfItIsClosedOrPassedOver() {
     var plain =
         new Pair(List.of("id", UUID.randomUUID(), 1234L), ZonedDateTime.now(ZoneOffset.UTC));
-    assertThat(scale.weigh(holding(plain, TimeUnit.DAYS), null).whole()).isTrue();
-    assertThat(scale.weigh(new CompletableFuture<>(), null).whole()).isFalse();
-    assertThat(scale.weigh(Collections.unmodifiableList(new ArrayList<>()), null).whole())
-        .isFalse();
-    assertThat(scale.weigh(parts(), null).whole()).isFalse();
+    assertThat(weigh(holding(plain, TimeUnit.DAYS), null).whole()).isTrue();
+    assertThat(weigh(new CompletableFuture<>(), null).whole()).isFalse();
+    assertThat(weigh(Collections.unmodifiableList(new ArrayList<>()), null).whole()).isFalse();
+    assertThat(weigh(parts(), null).whole()).isFalse();
   }
 
   @Test
   void norIfItCanBeFilledLater() {
     for (Object held :
         List.of(new Holder(), new ArrayList<>(), new Object[1], new AtomicReference<>("a"))) {
-      assertThat(scale.weigh(held, null).whole()).as("%s", held).isFalse();
+      assertThat(weigh(held, null).whole()).as("%s", held).isFalse();
     }
   }
 
@@ -92,7 +106,7 @@ class TaskScaleTest {
     var service = new Pair(new byte[100_000], new ArrayList<>());
     assertThat(weigh(service)).isGreaterThan(100_000);
     for (int i = 0; i < 20_000; i++) {
-      assertThat(scale.weigh(holding(service, new byte[10]), null).bytes()).isLessThan(SMALL);
+      assertThat(weigh(holding(service, new byte[10]), null).bytes()).isLessThan(SMALL);
     }
   }
 
@@ -106,9 +120,9 @@ class TaskScaleTest {
       other = byHash.put(System.identityHashCode(one) & 0xffff, one);
     } while (other == null);
     for (Object service : List.of(one, one, other, other)) {
-      var unused = scale.weigh(service, null);
+      var unused = weigh(service, null);
     }
-    assertThat(scale.weigh(one, other).bytes()).isZero();
+    assertThat(weigh(one, other).bytes()).isZero();
   }
 
   /** A hundred arrays of 1,000 bytes. */
@@ -205,19 +219,19 @@ class TaskScaleTest {
   @Test
   void aWeightThatTurnsOutToBeSharedIsTakenBackOnce() {
     byte[] shard = new byte[100_000];
-    long bytes = scale.weigh(shard, null).bytes();
+    long bytes = weigh(shard, null).bytes();
     for (int i = 0; i < 10; i++) {
-      assertThat(scale.weigh(null, null)).isEqualTo(new TaskScale.Weight(0, 0, true));
+      assertThat(weigh(null, null)).isEqualTo(new TaskScale.Weight(0, 0, false, true));
     }
-    assertThat(scale.weigh(shard, null)).isEqualTo(new TaskScale.Weight(0, bytes, true));
-    assertThat(scale.weigh(shard, null)).isEqualTo(new TaskScale.Weight(0, 0, true));
+    assertThat(weigh(shard, null)).isEqualTo(new TaskScale.Weight(0, bytes, true, true));
+    assertThat(weigh(shard, null)).isEqualTo(new TaskScale.Weight(0, 0, false, true));
   }
 
   @Test
   void butNotForASecondTimerThatIsSetWithTheFirst() {
     byte[] payload = new byte[100_000];
-    assertThat(scale.weigh(payload, null).bytes()).isGreaterThan(100_000);
-    assertThat(scale.weigh(payload, null)).isEqualTo(new TaskScale.Weight(0, 0, true));
+    assertThat(weigh(payload, null).bytes()).isGreaterThan(100_000);
+    assertThat(weigh(payload, null)).isEqualTo(new TaskScale.Weight(0, 0, false, true));
   }
 
   @Test
@@ -288,7 +302,7 @@ class TaskScaleTest {
           }
         }) {
       Object task = loader.loadClass(Holder.class.getName()).getConstructor().newInstance();
-      assertThat(scale.weigh(task, new byte[5000]).bytes()).isBetween(5000L, 5000 + SMALL);
+      assertThat(weigh(task, new byte[5000]).bytes()).isBetween(5000L, 5000 + SMALL);
     }
   }
 
