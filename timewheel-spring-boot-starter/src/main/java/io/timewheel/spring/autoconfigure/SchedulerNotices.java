@@ -3,12 +3,14 @@ package io.timewheel.spring.autoconfigure;
 import io.timewheel.WheelScheduledExecutor;
 import io.timewheel.spring.TimeWheelScheduler;
 import java.util.List;
+import java.util.concurrent.Executor;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.SchedulingConfigurer;
+import org.springframework.scheduling.concurrent.ConcurrentTaskScheduler;
 import org.springframework.scheduling.config.ScheduledTaskRegistrar;
 import org.springframework.scheduling.config.TaskSchedulerRouter;
 
@@ -37,13 +39,23 @@ final class SchedulerNotices implements SmartInitializingSingleton, SchedulingCo
   @Override
   public void configureTasks(ScheduledTaskRegistrar registrar) {
     TaskScheduler scheduler = registrar.getScheduler();
-    if (scheduler != null
-        && !(scheduler instanceof TaskSchedulerRouter || scheduler instanceof TimeWheelScheduler)) {
+    if (scheduler != null && !(scheduler instanceof TaskSchedulerRouter || usesAWheel(scheduler))) {
       logger.info(
           "@Scheduled methods do not run on a TimeWheelScheduler, because a SchedulingConfigurer has given them a "
               + scheduler.getClass().getSimpleName()
               + ". To use the wheel, remove its call to setScheduler or setTaskScheduler.");
     }
+  }
+
+  /** Spring wraps an executor that a configurer sets. */
+  private boolean usesAWheel(TaskScheduler scheduler) {
+    if (!(scheduler instanceof ConcurrentTaskScheduler wrapper)) {
+      return scheduler instanceof TimeWheelScheduler;
+    }
+    Executor executor = wrapper.getConcurrentExecutor();
+    return executor instanceof WheelScheduledExecutor
+        || beans.getBeansOfType(TimeWheelScheduler.class, false, false).values().stream()
+            .anyMatch(wheel -> wheel.getScheduledThreadPoolExecutor().equals(executor));
   }
 
   private boolean isOnAWheel(String name) {

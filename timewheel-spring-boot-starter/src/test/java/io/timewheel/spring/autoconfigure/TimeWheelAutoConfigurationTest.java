@@ -42,6 +42,7 @@ import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.EnableScheduling;
@@ -302,6 +303,28 @@ class TimeWheelAutoConfigurationTest {
             () -> registrar -> registrar.setScheduler(Executors.newScheduledThreadPool(0)))
         .run(context -> assertThat(context).hasNotFailed());
     assertThat(output.getAll()).containsOnlyOnce("because a SchedulingConfigurer has given them");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void butNotOneThatSetsTheWheelsOwnExecutor(boolean inTheJdksType, CapturedOutput output) {
+    runner
+        .withUserConfiguration(Scheduling.class)
+        .withInitializer(
+            context -> {
+              SchedulingConfigurer configurer =
+                  registrar -> {
+                    var wheel = context.getBean(TimeWheelScheduler.class);
+                    registrar.setScheduler(
+                        inTheJdksType
+                            ? wheel.getScheduledThreadPoolExecutor()
+                            : wheel.getScheduledExecutor());
+                  };
+              ((GenericApplicationContext) context)
+                  .registerBean(SchedulingConfigurer.class, () -> configurer);
+            })
+        .run(context -> assertThat(context).hasNotFailed());
+    assertThat(output).doesNotContain("do not run on");
   }
 
   @Test
