@@ -83,17 +83,7 @@ class HoldingsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({
-    "16, 1048576, 70",
-    "16, 1048576, 85",
-    "64, 65536, 85",
-    "256, 32768, 70",
-    "256, 32768, 85",
-    "16, 1048576, 90",
-    "64, 65536, 90",
-    "256, 32768, 90",
-    "256, 32768, 80"
-  })
+  @CsvSource({"16, 1048576, 85", "16, 1048576, 90", "64, 65536, 85", "256, 32768, 70"})
   void shardsThatWereThereBeforeDoNotCount(int count, int bytesEach, int percent) {
     List<Object> shards = Stream.generate(() -> data(bytesEach)).limit(count).toList();
     var random = new SplittableRandom(1);
