@@ -35,8 +35,11 @@ final class JvmHeap implements Heap {
   private final SoftPadding padding =
       new SoftPadding(runtime.maxMemory(), this::usedBytesWithPadding);
 
-  private final boolean collectsOnRequest =
-      !ManagementFactory.getRuntimeMXBean().getInputArguments().contains("-XX:+DisableExplicitGC");
+  private final List<String> options = ManagementFactory.getRuntimeMXBean().getInputArguments();
+
+  private final boolean collectsOnRequest = !options.contains("-XX:+DisableExplicitGC");
+
+  private final boolean mayPad = mayPad(Runtime.version().feature(), options);
 
   /** The collector's last figure, and how much of it was padding. */
   private long collectedBytes;
@@ -122,7 +125,18 @@ final class JvmHeap implements Heap {
 
   @Override
   public long pad(long bytes) {
-    return padding.resize(bytes);
+    return mayPad ? padding.resize(bytes) : UNKNOWN;
+  }
+
+  /**
+   * Before Java 20, ZGC now and then runs out of memory without clearing soft references
+   * (JDK-8289838). The padding catches that error, unless the JVM is set to act on it first.
+   */
+  static boolean mayPad(int javaVersion, List<String> options) {
+    return javaVersion >= 20
+        || !options.contains("-XX:+UseZGC")
+        || options.stream()
+            .noneMatch(option -> option.matches("-XX:(\\+\\w+)?OnOutOfMemoryError.*"));
   }
 
   @Override

@@ -7,8 +7,8 @@ import java.util.function.LongSupplier;
 /**
  * Fills part of the heap with arrays that only soft references hold. The JVM must clear all such
  * references before it throws an {@link OutOfMemoryError}, so padding causes none in a heap that
- * has room for the first 16 KB. The exception is a collector that native code holds up, before Java
- * 22. Not thread-safe.
+ * has room for the first 16 KB. The exceptions are a collector that native code holds up, before
+ * Java 22, and ZGC before Java 20. Not thread-safe.
  */
 final class SoftPadding {
   private static final int FIRST_CHUNK_BYTES = 16 << 10;
