@@ -126,6 +126,11 @@ final class HeapGuard {
     return wantsSample;
   }
 
+  /** Whether the tasks of other callers must be weighed too, and not just one now and then. */
+  boolean wantsEveryTask() {
+    return wantsSample && blameWantsSamples;
+  }
+
   void addSample(TaskScale.Weight weight, BooleanSupplier isPending, long pending) {
     holdings.addSample(weight.bytes(), isPending);
     if (!blameWantsSamples) {

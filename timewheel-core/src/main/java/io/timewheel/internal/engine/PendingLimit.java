@@ -22,7 +22,7 @@ public final class PendingLimit {
   private static final int MAX_CREDIT = 1024;
 
   /** 1 ms for each 128 MB, in which a thread cannot allocate more than about a tenth of them. */
-  private static final long CREDIT_NANOS = Runtime.getRuntime().maxMemory() / 128;
+  static final long CREDIT_NANOS = Runtime.getRuntime().maxMemory() / 128;
 
   private final long maxPending;
   private final Stripe[] stripes;
@@ -98,7 +98,7 @@ public final class PendingLimit {
         byHeap
             ? heap.credit(pending, admitted(), mayWeigh)
             : Math.min(maxPending - pending, maxPending / 100 / stripes.length + 1);
-    if (grantedMany && heap.wantsSample()) {
+    if (grantedMany && heap.wantsEveryTask()) {
       // The first weighing is slow, and meanwhile other threads would fill the heap unseen.
       for (Stripe stripe : stripes) {
         stripe.revokeCredit();

@@ -101,8 +101,17 @@ public final class Stripe extends StripeLock {
   }
 
   boolean takeCreditLocked(long nowNanos) {
-    if (credit == 0 || (nowNanos > creditLapsesNanos && admitted >= admittedBeforeLapse)) {
+    if (credit == 0) {
       return false;
+    }
+    if (nowNanos > creditLapsesNanos && admitted >= admittedBeforeLapse) {
+      // One caller at a time looks at the heap. If all queued, the last could wait for a second.
+      mostCredit = Math.min(mostCredit, ENTRIES_BEFORE_LAPSE);
+      credit = Math.min(credit, mostCredit);
+      creditLapsesNanos = EngineClock.after(nowNanos, PendingLimit.CREDIT_NANOS);
+      if (credit == 0 || shared.limit.callers.queueing() == 0) {
+        return false;
+      }
     }
     admitted++;
     credit--;

@@ -48,6 +48,33 @@ class StripeCreditTest {
     assertThat(taken).isEqualTo(4);
   }
 
+  @Test
+  void whileOneCallerRenewsItOthersMayAddAFewButNoMore() {
+    Stripe stripe = stripes[0];
+    assertThat(draw(0, 0)).isTrue();
+    long later = MINUTES.toNanos(1);
+
+    assertThat(takeAll(stripe, later)).as("before the first caller is sent to draw").isEqualTo(4);
+    assertThat(takeAll(stripe, later)).isEqualTo(4);
+    assertThat(takeAll(stripe, 2 * later)).isZero();
+  }
+
+  @Test
+  void norDoesACallerQueueBehindOneOfAnotherStripe() {
+    assertThat(draw(0, 0)).isTrue();
+    limit.callers.arrive();
+
+    assertThat(takeAll(stripes[0], MINUTES.toNanos(1))).isEqualTo(4 + 4);
+  }
+
+  private static int takeAll(Stripe stripe, long nowNanos) {
+    int taken = 0;
+    while (stripe.takeCreditLocked(nowNanos)) {
+      taken++;
+    }
+    return taken;
+  }
+
   private boolean draw(int stripe, int taskBytes) {
     return stripes[stripe].drawCredit(0, new Timer(stripes[stripe], taskBytes), null, false);
   }
