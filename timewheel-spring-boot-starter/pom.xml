@@ -189,6 +189,23 @@
       <version>2.8</version>
       <scope>test</scope>
     </dependency>
+    <!-- These three are for the examples in docs/timeouts.md. -->
+    <dependency>
+      <groupId>io.lettuce</groupId>
+      <artifactId>lettuce-core</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.github.resilience4j</groupId>
+      <artifactId>resilience4j-timelimiter</artifactId>
+      <version>2.4.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.github.ben-manes.caffeine</groupId>
+      <artifactId>caffeine</artifactId>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
@@ -305,11 +322,6 @@
         <dependency>
           <groupId>org.apache.kafka</groupId>
           <artifactId>kafka-server-common</artifactId>
-          <scope>test</scope>
-        </dependency>
-        <dependency>
-          <groupId>com.github.ben-manes.caffeine</groupId>
-          <artifactId>caffeine</artifactId>
           <scope>test</scope>
         </dependency>
         <dependency>
