@@ -48,22 +48,16 @@ final class SchedulerHooks implements ExecutorHooks {
     return !scheduler.isRunning();
   }
 
-  /** The rejection handler is not asked: it could drop the task, or run it before its time. */
+  /**
+   * Also logs the refusal, at most once a minute, since the caller may swallow it. The rejection
+   * handler is not asked: it could drop the task, or run it before its time.
+   */
   @Override
   public RejectedExecutionException overLimit(long maxPending) {
-    return new TaskRejectedException(
-        "Task refused: "
-            + maxPending
-            + " tasks are pending, the limit set by timewheel.max-pending. Raise it, or cancel timers that are no longer needed");
-  }
-
-  /** Also logs the refusal, at most once a minute, since the caller may not. */
-  @Override
-  public RejectedExecutionException heapFull(long pending) {
     String message =
-        "Task refused: the heap is nearly full, with "
-            + pending
-            + " tasks pending, which grew in number or size as it filled. Cancel timers that are no longer needed, raise the heap, or set timewheel.max-pending to refuse at a count instead";
+        "Task refused: the limit of "
+            + maxPending
+            + " pending tasks is reached. Cancel timers that are no longer needed, or raise timewheel.max-pending (by default, one task for each 100 bytes of the maximum heap)";
     long nowNanos = System.nanoTime();
     long dueNanos = nextWarningNanos.get();
     if (nowNanos - dueNanos >= 0

@@ -91,7 +91,7 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
 
   /**
    * Sets the number of pending and waiting tasks at which new ones get a {@link
-   * TaskRejectedException}. By default they get it when they have nearly filled the heap.
+   * TaskRejectedException}. The default is the maximum heap divided by 100 bytes.
    */
   public void setMaxPending(long maxPending) {
     reconfigure("maxPending", () -> set(new WheelSettings(null, maxPending, null)));

@@ -69,7 +69,7 @@ class DifferencesTest {
   }
 
   @Test
-  void newTasksAreRefusedAtTheLimit() {
+  void newTasksAreRefusedAtTheLimit(CapturedOutput output) {
     scheduler.setMaxPending(1);
     scheduler.setRejectedExecutionHandler(new ThreadPoolExecutor.CallerRunsPolicy());
     manual().scheduleAtFixedRate(this::run, Duration.ofSeconds(1));
@@ -85,6 +85,7 @@ class DifferencesTest {
                 assertThatThrownBy(call::run)
                     .isInstanceOf(TaskRejectedException.class)
                     .hasMessageContaining("timewheel.max-pending"));
+    assertThat(output.getAll()).containsOnlyOnce("Task refused: the limit of 1 pending tasks");
     time.advance(Duration.ofSeconds(2));
     assertThat(runs).hasSize(3);
   }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.timewheel.KeyedTimers;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -15,8 +16,12 @@ import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
@@ -24,7 +29,9 @@ import org.springframework.scheduling.support.CronTrigger;
 import org.springframework.scheduling.support.PeriodicTrigger;
 
 /** What the scheduler does when memory is short. Each case is a program in a JVM of its own. */
-class SmallHeapTest extends InSmallHeap {
+class SmallHeapTest {
+  @TempDir Path directory;
+
   @ParameterizedTest
   @ValueSource(strings = {"1", "4", "thread per task"})
   void everythingGoesOnAfterTheHeapHasBeenFull(String workers) throws Exception {
@@ -110,7 +117,7 @@ class SmallHeapTest extends InSmallHeap {
       for (int i = 0; i < 1_000_000; i++) {
         scheduler.schedule(task, instant);
       }
-      List<byte[]> cache = fillTo(0.9);
+      List<byte[]> cache = fillTo(0.8);
       scheduler.start();
       done.await();
       System.out.println("all fired beside " + cache.size());
@@ -138,5 +145,36 @@ class SmallHeapTest extends InSmallHeap {
             .forEach(i -> batch[i].cancel(false));
       }
     }
+  }
+
+  private String run(String options, Class<?> main, String... arguments) throws Exception {
+    try (var app = ChildJvm.start(directory, List.of(options.split(" ", -1)), main, arguments)) {
+      return app.finish();
+    }
+  }
+
+  private static long figure(String output, String name) {
+    // Another thread's dying words may stand before it on the line.
+    Matcher found = Pattern.compile(Pattern.quote(name) + " (\\d+)").matcher(output);
+    assertThat(found.find()).as("%s in %s", name, output).isTrue();
+    return Long.parseLong(found.group(1));
+  }
+
+  private static ThreadPoolTaskScheduler scheduler(String name) {
+    var scheduler =
+        name.equals("spring") ? new ThreadPoolTaskScheduler() : new TimeWheelScheduler();
+    scheduler.setDaemon(true);
+    scheduler.initialize();
+    return scheduler;
+  }
+
+  private static long liveBytes() {
+    System.gc();
+    return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+  }
+
+  private static List<byte[]> fillTo(double share) {
+    long missing = (long) (Runtime.getRuntime().maxMemory() * share) - liveBytes();
+    return Stream.generate(() -> new byte[4080]).limit(Math.max(0, missing / 4096)).toList();
   }
 }

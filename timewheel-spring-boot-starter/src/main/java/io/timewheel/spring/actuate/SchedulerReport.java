@@ -8,7 +8,6 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One scheduler as the endpoint shows it; see {@link WheelSnapshot} for the meanings. Times and
@@ -21,7 +20,7 @@ public record SchedulerReport(
     long pending,
     long overflow,
     long waiting,
-    @Nullable Long maxPending,
+    long maxPending,
     WheelSnapshot.Totals totals,
     Lateness lateness,
     double longestWaitMillis,
@@ -58,7 +57,7 @@ public record SchedulerReport(
         wheel.pending(),
         wheel.overflow(),
         wheel.waiting(),
-        executor.getMaxPending() == Long.MAX_VALUE ? null : executor.getMaxPending(),
+        executor.getMaxPending(),
         wheel.totals(),
         new Lateness(
             late.recentCount(), millis(late.p50()), millis(late.p99()), millis(late.max())),

@@ -23,8 +23,8 @@ public class TimeWheelProperties {
   private Duration tick = Duration.ofMillis(1);
 
   /**
-   * Number of pending and waiting tasks at which new ones are refused. If not set, they are refused
-   * when they have nearly filled the heap. If set, the heap is not looked at.
+   * Number of pending and waiting tasks at which new ones are refused. The default is the maximum
+   * heap divided by 100 bytes.
    */
   @Allowed(value = "a whole number of at least 1", min = "1")
   private @Nullable Long maxPending;
