@@ -3,10 +3,14 @@ package io.timewheel.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -15,23 +19,33 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.beans.BeanUtils;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.test.util.ReflectionTestUtils;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
-/** Compiles every Java snippet of the README and the manual. */
+/** Compiles every Java snippet of the README and the manual, and runs those on time-outs. */
 class DocsTest {
   private static final Pattern SNIPPET = Pattern.compile("```java\n(.*?)```", Pattern.DOTALL);
   private static final Pattern DECLARES_A_TYPE =
-      Pattern.compile("^(class|record|interface) ", Pattern.MULTILINE);
+      Pattern.compile("^(?:class|record|interface) (\\w+)", Pattern.MULTILINE);
 
   /** The snippets leave their imports out. */
   private static final String IMPORTS =
       Stream.of(
+              "com.github.benmanes.caffeine.cache.*",
+              "io.github.resilience4j.timelimiter.TimeLimiter",
+              "io.lettuce.core.resource.ClientResources",
               "io.timewheel.*",
+              "io.timewheel.adapter.*",
               "io.timewheel.spring.*",
               "io.timewheel.spring.durable.*",
               "io.timewheel.spring.test.*",
               "java.time.*",
               "java.util.*",
               "java.util.concurrent.*",
+              "java.util.function.Supplier",
               "org.junit.jupiter.api.*",
               "org.springframework.beans.factory.annotation.*",
               "org.springframework.boot.task.*",
@@ -43,6 +57,8 @@ class DocsTest {
               "org.springframework.scheduling.support.*",
               "org.springframework.stereotype.*",
               "org.springframework.transaction.annotation.*",
+              "reactor.core.publisher.Mono",
+              "reactor.core.scheduler.Schedulers",
               "io.timewheel.Timeout",
               "org.springframework.context.event.EventListener",
               "static org.assertj.core.api.Assertions.*")
@@ -87,5 +103,29 @@ class DocsTest {
                 System.getProperty("java.class.path"),
                 source.toString());
     assertThat(status).as("%s:%n%s", page, errors).isZero();
+  }
+
+  static Stream<Arguments> timeoutSnippets() throws IOException {
+    return snippets().stream().filter(snippet -> snippet.get()[0].equals(Path.of("timeouts.md")));
+  }
+
+  /** A snippet is either a configuration class or a list of statements. */
+  @ParameterizedTest(name = "{index}: {0}")
+  @MethodSource("timeoutSnippets")
+  void runs(Path page, String snippet) throws Exception {
+    compiles(page, snippet);
+    Matcher type = DECLARES_A_TYPE.matcher(snippet);
+    URL[] classes = {directory.toUri().toURL()};
+    try (var loader = new URLClassLoader(classes, getClass().getClassLoader())) {
+      if (type.find()) {
+        new AnnotationConfigApplicationContext(loader.loadClass(type.group(1))).close();
+      } else {
+        Object statements = BeanUtils.instantiateClass(loader.loadClass("Snippet"));
+        ReflectionTestUtils.invokeMethod(statements, "run");
+      }
+      assertThat(Mono.delay(Duration.ofMillis(1)).block()).isZero();
+    } finally {
+      Schedulers.resetFactory();
+    }
   }
 }
