@@ -10,24 +10,32 @@ import io.timewheel.MissedRuns;
 import io.timewheel.WheelScheduledExecutor;
 import io.timewheel.WheelSnapshot;
 import io.timewheel.WheelTimer;
+import io.timewheel.spring.internal.bridge.ErrorRouting;
+import io.timewheel.spring.internal.bridge.JdkPoolView;
+import io.timewheel.spring.internal.bridge.ScheduledMethod;
+import io.timewheel.spring.internal.bridge.ScheduledMethods;
+import io.timewheel.spring.internal.bridge.SchedulerHooks;
+import io.timewheel.spring.internal.bridge.SchedulerState;
+import io.timewheel.spring.internal.bridge.WheelDefaults;
+import io.timewheel.spring.internal.bridge.WheelSettings;
+import io.timewheel.spring.internal.job.JobHost;
+import io.timewheel.spring.internal.job.RunTimeout;
+import io.timewheel.spring.internal.job.SeriesStarter;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.concurrent.Callable;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.RunnableScheduledFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.EmbeddedValueResolverAware;
@@ -55,16 +63,10 @@ import org.springframework.util.StringValueResolver;
 public class TimeWheelScheduler extends ThreadPoolTaskScheduler
     implements EmbeddedValueResolverAware {
   private final WheelTimer.Builder builder = WheelTimer.builder();
-  private final JobHost jobHost = new JobHost(this::executors, this::getClock);
+  private final SchedulerState state = new SchedulerState(this);
+  private final JobHost jobHost = new JobHost(state);
   private final SeriesStarter series = new SeriesStarter(jobHost);
-  private final JdkPoolView jdkPoolView = new JdkPoolView(this, () -> executors().plain);
-
-  /** The size of each group of keys, by its name. */
-  private final Map<String, IntSupplier> keyedGroups = new ConcurrentHashMap<>();
-
-  private volatile @Nullable ExecutorViews executors;
   private volatile @Nullable TaskDecorator taskDecorator;
-  private volatile int maxPoolSize = 1;
 
   /**
    * Whether someone may hold the executor, a job or a keyed group, so that it cannot be replaced.
@@ -72,6 +74,8 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
   private volatile boolean handedOut;
 
   private WheelSettings settings = WheelSettings.NONE;
+  private @Nullable String beanName;
+  private @Nullable ScheduledThreadPoolExecutor jdkPoolView;
   private @Nullable ErrorHandler errorHandler;
   private boolean periodicAfterShutdown;
   private boolean delayedAfterShutdown = true;
@@ -102,15 +106,6 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
     reconfigure("missedRuns", () -> set(new WheelSettings(null, null, requireNonNull(missedRuns))));
   }
 
-  /** Sets those of the three that are not null and have not been set. The starter calls this. */
-  public synchronized void setDefaults(
-      @Nullable Duration tick, @Nullable Long maxPending, @Nullable MissedRuns missedRuns) {
-    WheelSettings merged = settings.or(new WheelSettings(tick, maxPending, missedRuns));
-    if (!merged.equals(settings)) {
-      reconfigure("defaults", () -> set(merged));
-    }
-  }
-
   /**
    * Gives each run a new thread, with the pool size as the limit on how many run at once. Meant to
    * go with {@link #setVirtualThreads}.
@@ -127,9 +122,20 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
   }
 
   @Override
+  public void setBeanName(String name) {
+    super.setBeanName(name);
+    beanName = name;
+  }
+
+  /** Called by Spring. The {@code timewheel.*} properties fill in the settings not yet made. */
+  @Override
   public void setApplicationContext(ApplicationContext context) {
     super.setApplicationContext(context);
     series.jobs.setDeclaredMethods(() -> ScheduledMethods.allIn(context));
+    if (beanName != null && context.containsLocalBean(WheelDefaults.BEAN_NAME)) {
+      applyDefaults(
+          context.getBean(WheelDefaults.BEAN_NAME, WheelDefaults.class).forScheduler(beanName));
+    }
   }
 
   /** Called by Spring. It fills in the placeholders of {@link JobOptions}. */
@@ -168,31 +174,22 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
    * @param name what the endpoint and the log call the group; unique within this scheduler
    */
   public <K> KeyedTimers<K> keyed(String name, Consumer<? super K> onExpiry) {
-    KeyedTimers<K> group = executorForKeys(name).keyed(name, onExpiry);
-    register(name, group::size);
-    return group;
+    handedOut = true;
+    return state.keyedGroups().keyed(name, onExpiry);
   }
 
   /** As {@link #keyed}, for keys that carry values. Maps and groups share one set of names. */
   public <K, V> ExpiringMap<K, V> expiringMap(
       String name, BiConsumer<? super K, ? super V> onExpiry) {
-    ExpiringMap<K, V> map = executorForKeys(name).expiringMap(name, onExpiry);
-    register(name, map::size);
-    return map;
-  }
-
-  /** The number of pending keys in each {@linkplain #keyed group} and map, by name. */
-  public Map<String, Integer> getKeyedSizes() {
-    Map<String, Integer> sizes = new TreeMap<>();
-    keyedGroups.forEach((name, size) -> sizes.put(name, size.getAsInt()));
-    return sizes;
+    handedOut = true;
+    return state.keyedGroups().expiringMap(name, onExpiry);
   }
 
   /** Once the scheduler is in use, and until shutdown, calling this again does nothing. */
   @Override
   public synchronized void initialize() {
     if (!isInUse()) {
-      keyedGroups.clear();
+      state.forgetKeyedGroups();
       handedOut = false;
       super.initialize();
     }
@@ -208,10 +205,10 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
             .name(getThreadNamePrefix() + "timewheel")
             .daemon(isDaemon())
             .errorHandler(failure -> logger.error("Unexpected error in the scheduler", failure))
-            .buildExecutor(new SchedulerHooks(this, rejectionHandler, logger));
+            .buildExecutor(new Hooks(rejectionHandler));
     executor.setContinueExistingPeriodicTasksAfterShutdownPolicy(periodicAfterShutdown);
     executor.setExecuteExistingDelayedTasksAfterShutdownPolicy(delayedAfterShutdown);
-    executors = new ExecutorViews(executor, errorHandler);
+    routeErrors(executor);
     return executor;
   }
 
@@ -219,7 +216,7 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
   @Override
   public WheelScheduledExecutor getScheduledExecutor() {
     handedOut = true;
-    return executors().plain;
+    return state.executor();
   }
 
   /**
@@ -227,31 +224,34 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
    * {@code ExecutorServiceMetrics}. Tasks given to it run on the wheel.
    */
   @Override
-  public ScheduledThreadPoolExecutor getScheduledThreadPoolExecutor() {
-    var unused = executors();
+  public synchronized ScheduledThreadPoolExecutor getScheduledThreadPoolExecutor() {
+    var unused = state.executors(); // Throws before initialisation.
+    if (jdkPoolView == null) {
+      jdkPoolView = new JdkPoolView(state);
+    }
     return jdkPoolView;
   }
 
   @Override
   public synchronized void setPoolSize(int poolSize) {
     super.setPoolSize(poolSize);
-    maxPoolSize = poolSize;
+    state.setMaxPoolSize(poolSize);
     ifInitialized(executor -> executor.setPoolSize(poolSize));
   }
 
   /** The value of {@link #setPoolSize}, as opposed to the number of threads started so far. */
   public int getMaxPoolSize() {
-    return maxPoolSize;
+    return state.maxPoolSize();
   }
 
   @Override
   public int getPoolSize() {
-    return executors == null ? maxPoolSize : executors().plain.getPoolSize();
+    return state.isInitialized() ? state.executor().getPoolSize() : state.maxPoolSize();
   }
 
   @Override
   public int getActiveCount() {
-    return executors == null ? 0 : executors().plain.getActiveCount();
+    return state.isInitialized() ? state.executor().getActiveCount() : 0;
   }
 
   /** Always true, whatever was set. */
@@ -317,23 +317,23 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
   public synchronized void setErrorHandler(ErrorHandler errorHandler) {
     super.setErrorHandler(errorHandler);
     this.errorHandler = errorHandler;
-    ifInitialized(executor -> executors = new ExecutorViews(executor, errorHandler));
+    ifInitialized(this::routeErrors);
   }
 
   @Override
   public void execute(Runnable task) {
-    executors().forOneRunOf(task).execute(task);
+    state.executors().forOneRunOf(task).execute(task);
   }
 
   @Override
   public Future<?> submit(Runnable task) {
-    return executors().forOneRunOf(task).submit(task);
+    return state.executors().forOneRunOf(task).submit(task);
   }
 
   @Override
   public <T extends @Nullable Object> Future<T> submit(Callable<T> task) {
     Assert.notNull(task, "Task must not be null");
-    return executors().calling.submit(task);
+    return state.executors().forCallables.submit(task);
   }
 
   @Override
@@ -346,7 +346,7 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
     ScheduledMethod method = ScheduledMethods.find(task);
     return method != null
         ? series.once(method, task, nanosUntil(startTime))
-        : executors().forOneRunOf(task).schedule(task, nanosUntil(startTime), NANOSECONDS);
+        : state.executors().forOneRunOf(task).schedule(task, nanosUntil(startTime), NANOSECONDS);
   }
 
   @Override
@@ -370,43 +370,26 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
     return series.withFixedDelay(task, 0, delay);
   }
 
-  Runnable decorate(Runnable task) {
-    TaskDecorator decorator = taskDecorator;
-    return decorator == null ? task : decorator.decorate(task);
-  }
-
-  void beforeTask(Runnable task) {
-    beforeExecute(Thread.currentThread(), task);
-  }
-
-  void afterTask(Runnable task) {
-    afterExecute(task, null);
-  }
-
   /** The wall clock is read before the executor reads its own, so the error is never early. */
   private long nanosUntil(Instant time) {
     return WheelScheduledExecutor.nanosBetween(getClock().instant(), time);
   }
 
-  private ExecutorViews executors() {
-    ExecutorViews current = executors;
-    if (current == null) {
-      throw new IllegalStateException("TimeWheelScheduler not initialized");
+  private void routeErrors(WheelScheduledExecutor executor) {
+    state.setExecutors(new ErrorRouting(executor, errorHandler, RunTimeout::stopForErrorHandler));
+  }
+
+  private synchronized void applyDefaults(WheelSettings defaults) {
+    if (!defaults.addsTo(settings)) {
+      return;
     }
-    return current;
-  }
-
-  /** A group outlives many tasks, so it asks for the error handler at each failure. */
-  private WheelScheduledExecutor executorForKeys(String name) {
-    Assert.hasText(name, "The name of a keyed group must not be blank");
-    return getScheduledExecutor()
-        .handling(
-            failure -> executors().repeatingHandler.handleError(ExecutorViews.unwrap(failure)));
-  }
-
-  private void register(String name, IntSupplier size) {
-    if (keyedGroups.putIfAbsent(name, size) != null) {
-      throw new IllegalArgumentException("There already is a keyed group named '" + name + "'");
+    if (isInUse()) {
+      logger.warn(
+          "The timewheel.* properties are not applied to the bean '"
+              + beanName
+              + "', because the method that declares it has already used it. Use it only once it is a bean.");
+    } else {
+      reconfigure("defaults", () -> set(settings.or(defaults)));
     }
   }
 
@@ -417,17 +400,17 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
   }
 
   private void ifInitialized(Consumer<WheelScheduledExecutor> action) {
-    if (executors != null) {
-      action.accept(executors().plain);
+    if (state.isInitialized()) {
+      action.accept(state.executor());
     }
   }
 
   private boolean isLive() {
-    return executors != null && !executors().plain.isShutdown();
+    return state.isInitialized() && !state.executor().isShutdown();
   }
 
   private boolean isInUse() {
-    return isLive() && (handedOut || executors().plain.snapshot().totals().scheduled() > 0);
+    return isLive() && (handedOut || state.executor().snapshot().totals().scheduled() > 0);
   }
 
   /** A setting that is built into the wheel takes effect or is refused; it is never ignored. */
@@ -436,6 +419,34 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
     change.run();
     if (isLive()) {
       initialize();
+    }
+  }
+
+  /** Calls what Spring's scheduler calls from its subclass of the JDK's pool. */
+  private final class Hooks extends SchedulerHooks {
+    Hooks(RejectedExecutionHandler rejectionHandler) {
+      super(state, rejectionHandler, TimeWheelScheduler.this.logger);
+    }
+
+    @Override
+    public Runnable decorate(RunnableScheduledFuture<?> task) {
+      TaskDecorator decorator = taskDecorator;
+      return decorator == null ? task : decorator.decorate(task);
+    }
+
+    @Override
+    public void beforeExecute(Runnable task) {
+      TimeWheelScheduler.this.beforeExecute(Thread.currentThread(), task);
+    }
+
+    @Override
+    public void afterExecute(Runnable task) {
+      TimeWheelScheduler.this.afterExecute(task, null);
+    }
+
+    @Override
+    public boolean isPaused() {
+      return !isRunning();
     }
   }
 }

@@ -1,25 +1,35 @@
 package io.timewheel.spring;
 
+import static com.tngtech.archunit.base.DescribedPredicate.alwaysTrue;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.simpleName;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import com.tngtech.archunit.core.importer.ImportOption;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
+  private static final String TESTS =
+      ArchitectureTest.class.getProtectionDomain().getCodeSource().getLocation().getPath();
   private static final JavaClasses MAIN =
       new ClassFileImporter()
-          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .withImportOption(location -> !location.contains(TESTS))
           .importPackages("io.timewheel.spring");
+
+  /** The root's plain types are the bottom layer. Only the scheduler is above the internals. */
+  private static final DescribedPredicate<JavaClass> JOB_TYPES =
+      belongToAnyOf(Job.class, JobStatus.class, JobOptions.class);
 
   @Test
   void eachPackageUsesOnlyThoseBelowIt() {
     layeredArchitecture()
         .consideringOnlyDependenciesInLayers()
-        .ensureAllClassesAreContainedInArchitecture()
+        .ensureAllClassesAreContainedInArchitectureIgnoring(simpleName("package-info"))
         .layer("wiring")
         .definedBy("..spring.autoconfigure")
         .layer("actuate")
@@ -29,7 +39,13 @@ class ArchitectureTest {
         .layer("durable")
         .definedBy("..spring.durable..")
         .layer("scheduler")
-        .definedBy("io.timewheel.spring")
+        .definedBy(belongToAnyOf(TimeWheelScheduler.class))
+        .layer("job")
+        .definedBy("..spring.internal.job")
+        .layer("bridge")
+        .definedBy("..spring.internal.bridge")
+        .layer("job types")
+        .definedBy(JOB_TYPES)
         .whereLayer("wiring")
         .mayNotBeAccessedByAnyLayer()
         .whereLayer("actuate")
@@ -38,8 +54,21 @@ class ArchitectureTest {
         .mayOnlyBeAccessedByLayers("wiring")
         .whereLayer("durable")
         .mayOnlyBeAccessedByLayers("wiring", "actuate", "test")
+        .whereLayer("scheduler")
+        .mayOnlyBeAccessedByLayers("wiring", "actuate", "test", "durable")
+        .whereLayer("job")
+        .mayOnlyBeAccessedByLayers("wiring", "scheduler")
+        .whereLayer("bridge")
+        .mayOnlyBeAccessedByLayers("wiring", "actuate", "scheduler", "job")
+        .whereLayer("job types")
+        .mayNotAccessAnyLayer()
         .check(MAIN);
-    slices().matching("io.timewheel.(**)").should().beFreeOfCycles().check(MAIN);
+    slices()
+        .matching("io.timewheel.(**)")
+        .should()
+        .beFreeOfCycles()
+        .ignoreDependency(alwaysTrue(), JOB_TYPES)
+        .check(MAIN);
   }
 
   @Test

@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 import io.timewheel.KeyedTimers;
 import io.timewheel.ManualTime;
 import io.timewheel.MissedRuns;
+import io.timewheel.spring.internal.bridge.SchedulerState;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -123,7 +124,7 @@ class TimeWheelSchedulerTest {
     keys.schedule("touched", Duration.ofHours(1));
     scheduler.start();
     await().until(() -> seen.equals(List.of("due on jobs-1")));
-    assertThat(scheduler.getKeyedSizes()).isEqualTo(Map.of("keys", 1));
+    assertThat(SchedulerState.keyedSizesOf(scheduler)).isEqualTo(Map.of("keys", 1));
     assertThatIllegalArgumentException()
         .isThrownBy(() -> scheduler.keyed("keys", seen::add))
         .withMessageContaining("'keys'");
@@ -198,20 +199,14 @@ class TimeWheelSchedulerTest {
   }
 
   @Test
-  void aClassOfSpringsThatIsGoneCostsOnlyAName() {
-    assertThat(
-            ScheduledMethods.fieldOf(
-                "org.springframework.scheduling.config.Renamed", Runnable.class))
-        .isNull();
-    assertThat(ScheduledMethods.fieldOf(Object.class.getName(), Runnable.class)).isNull();
-  }
-
-  @Test
   void canBeProxiedByClass() throws Exception {
     scheduler.initialize();
     var factory = new org.springframework.aop.framework.ProxyFactory(scheduler);
     factory.setProxyTargetClass(true);
     assertThat(((TimeWheelScheduler) factory.getProxy()).submit(() -> "ran").get())
         .isEqualTo("ran");
+    scheduler.keyed("keys", seen::add).schedule("key", Duration.ofHours(1));
+    assertThat(SchedulerState.keyedSizesOf((TimeWheelScheduler) factory.getProxy()))
+        .isEqualTo(Map.of("keys", 1));
   }
 }

@@ -3,6 +3,7 @@ package io.timewheel.spring.actuate;
 import io.timewheel.WheelScheduledExecutor;
 import io.timewheel.WheelSnapshot;
 import io.timewheel.spring.TimeWheelScheduler;
+import io.timewheel.spring.internal.bridge.SchedulerState;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -65,7 +66,7 @@ public record SchedulerReport(
         millis(executor.getLongestRun()),
         jobs.counts(),
         jobs.jobs(),
-        scheduler.getKeyedSizes(),
+        SchedulerState.keyedSizesOf(scheduler),
         wheel.levels().stream().map(level -> level(level, now)).toList());
   }
 

@@ -1,6 +1,7 @@
 package io.timewheel.spring.autoconfigure;
 
 import io.timewheel.spring.TimeWheelScheduler;
+import io.timewheel.spring.internal.bridge.WheelDefaults;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -26,7 +27,7 @@ public final class TimeWheelAutoConfiguration {
     return new SchedulerRegistrar();
   }
 
-  @Bean
+  @Bean(WheelDefaults.BEAN_NAME)
   static SchedulerDefaults timeWheelSchedulerDefaults(
       ObjectProvider<TimeWheelProperties> properties, ConfigurableListableBeanFactory beans) {
     return new SchedulerDefaults(properties, beans);

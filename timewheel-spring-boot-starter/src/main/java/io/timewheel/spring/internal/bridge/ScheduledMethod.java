@@ -1,0 +1,43 @@
+package io.timewheel.spring.internal.bridge;
+
+import io.timewheel.spring.JobOptions;
+import java.lang.reflect.Method;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.scheduling.annotation.Scheduled;
+
+/**
+ * A {@code @Scheduled} method of one bean. Two are equal if the method and the bean are the same.
+ *
+ * @param bean the bean, or an object that Spring keeps one of for each bean; only its identity
+ *     counts
+ * @param beanClass the class as its author wrote it, not that of a proxy
+ */
+public record ScheduledMethod(Object bean, Class<?> beanClass, Method method, boolean reactive) {
+  public String name() {
+    return beanClass.getName() + "." + method.getName();
+  }
+
+  /** The zones that its annotations name, placeholders and all. */
+  public List<String> zones() {
+    return AnnotatedElementUtils.getMergedRepeatableAnnotations(method, Scheduled.class).stream()
+        .map(Scheduled::zone)
+        .toList();
+  }
+
+  public @Nullable JobOptions options() {
+    return AnnotatedElementUtils.findMergedAnnotation(method, JobOptions.class);
+  }
+
+  @Override
+  @SuppressWarnings("ReferenceEquality")
+  public boolean equals(@Nullable Object other) {
+    return other instanceof ScheduledMethod that && bean == that.bean && method.equals(that.method);
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * System.identityHashCode(bean) + method.hashCode();
+  }
+}

@@ -1,0 +1,152 @@
+package io.timewheel.spring.internal.bridge;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.scheduling.TaskScheduler;
+import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
+import org.springframework.scheduling.support.DelegatingErrorHandlingRunnable;
+import org.springframework.scheduling.support.ScheduledMethodRunnable;
+import org.springframework.scheduling.support.ScheduledTaskObservationContext;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * Finds the {@code @Scheduled} method inside Spring's wrappers. The outer wrapper's {@code
+ * toString()} is of no use: it also passes on that of any task registered by hand, data and all.
+ *
+ * <p>The wrappers are private to Spring. If one is renamed, its tasks still run, but as anonymous
+ * ones that are named by their class.
+ */
+public final class ScheduledMethods implements RuntimeHintsRegistrar {
+  private static final String TRACKING =
+      "org.springframework.scheduling.config.Task$OutcomeTrackingRunnable";
+  private static final String REACTIVE =
+      "org.springframework.scheduling.annotation.ScheduledAnnotationReactiveSupport$SubscribingRunnable";
+
+  private static final @Nullable Field TRACKED_TASK = fieldOf(TRACKING, Runnable.class);
+  private static final @Nullable Class<?> TRACKING_CLASS =
+      TRACKED_TASK == null ? null : TRACKED_TASK.getDeclaringClass();
+
+  private static final @Nullable Field HANDLED_TASK =
+      fieldOf(DelegatingErrorHandlingRunnable.class.getName(), Runnable.class);
+
+  /** Without this library, the fields of the reactive wrapper cannot even be listed. */
+  private static final boolean HAS_REACTIVE_STREAMS =
+      ClassUtils.isPresent("org.reactivestreams.Publisher", TaskScheduler.class.getClassLoader());
+
+  /** Supplies an object that knows the method. */
+  private static final @Nullable Field REACTIVE_CONTEXT =
+      !HAS_REACTIVE_STREAMS ? null : fieldOf(REACTIVE, "contextSupplier");
+
+  /** Spring keeps one such list for each bean, so it tells the beans of one class apart. */
+  private static final @Nullable Field REACTIVE_SUBSCRIPTIONS =
+      !HAS_REACTIVE_STREAMS ? null : fieldOf(REACTIVE, List.class);
+
+  ScheduledMethods() {}
+
+  /** The method that Spring has made this task of, or null. Any other task costs one comparison. */
+  public static @Nullable ScheduledMethod find(@Nullable Runnable task) {
+    return task != null && task.getClass() == TRACKING_CLASS ? methodOf(unwrap(task)) : null;
+  }
+
+  /** The methods that Spring has found so far, whether or not it has scheduled them yet. */
+  public static List<ScheduledMethod> allIn(ListableBeanFactory beans) {
+    return beans
+        .getBeansOfType(ScheduledAnnotationBeanPostProcessor.class, false, false)
+        .values()
+        .stream()
+        .flatMap(finder -> finder.getScheduledTasks().stream())
+        .flatMap(task -> Stream.ofNullable(find(task.getTask().getRunnable())))
+        .toList();
+  }
+
+  /** The task inside all the wrappers that are known here. */
+  static Object unwrap(Object task) {
+    if (task instanceof SeriesTracing.Traced wrapped) {
+      return unwrap(wrapped.original());
+    }
+    if (HANDLED_TASK != null && task.getClass() == DelegatingErrorHandlingRunnable.class) {
+      return unwrap(read(HANDLED_TASK, task));
+    }
+    return task.getClass() == TRACKING_CLASS ? unwrap(read(TRACKED_TASK, task)) : task;
+  }
+
+  /** Whether this is one of Spring's own tasks, whose {@code toString()} is the method's name. */
+  static boolean isMethod(Object task) {
+    return task.getClass() == ScheduledMethodRunnable.class
+        || task.getClass().getName().equals(REACTIVE);
+  }
+
+  /** Whether this is Spring's error-handling wrapper directly around the task. */
+  @SuppressWarnings("ReferenceEquality")
+  static boolean onlyHandlesErrorsOf(Runnable wrapper, Runnable task) {
+    return HANDLED_TASK != null
+        && wrapper.getClass() == DelegatingErrorHandlingRunnable.class
+        && read(HANDLED_TASK, wrapper) == task;
+  }
+
+  @Override
+  public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
+    Stream.of(TRACKED_TASK, HANDLED_TASK, REACTIVE_CONTEXT, REACTIVE_SUBSCRIPTIONS)
+        .filter(Objects::nonNull)
+        .forEach(hints.reflection()::registerField);
+  }
+
+  private static @Nullable ScheduledMethod methodOf(Object task) {
+    if (task instanceof ScheduledMethodRunnable plain) {
+      Class<?> beanClass = AopProxyUtils.ultimateTargetClass(plain.getTarget());
+      Method method = AopUtils.getMostSpecificMethod(plain.getMethod(), beanClass);
+      return new ScheduledMethod(
+          plain.getTarget(), ClassUtils.getUserClass(beanClass), method, false);
+    }
+    if (isMethod(task) && REACTIVE_CONTEXT != null && REACTIVE_SUBSCRIPTIONS != null) {
+      var context =
+          (ScheduledTaskObservationContext) ((Supplier<?>) read(REACTIVE_CONTEXT, task)).get();
+      Method method = context.getMethod();
+      Class<?> beanClass = context.getTargetClass();
+      return new ScheduledMethod(
+          read(REACTIVE_SUBSCRIPTIONS, task),
+          Proxy.isProxyClass(beanClass) ? method.getDeclaringClass() : beanClass,
+          method,
+          true);
+    }
+    return null;
+  }
+
+  private static Object read(@Nullable Field field, Object wrapper) {
+    return requireNonNull(ReflectionUtils.getField(requireNonNull(field), wrapper));
+  }
+
+  static @Nullable Field fieldOf(String wrapperClass, Class<?> type) {
+    return readable(wrapperClass, wrapper -> ReflectionUtils.findField(wrapper, null, type));
+  }
+
+  private static @Nullable Field fieldOf(String wrapperClass, String name) {
+    return readable(wrapperClass, wrapper -> ReflectionUtils.findField(wrapper, name));
+  }
+
+  /** A field of a wrapper, or null if there is none that can be read. */
+  private static @Nullable Field readable(
+      String wrapperClass, Function<Class<?>, @Nullable Field> finder) {
+    ClassLoader loader = TaskScheduler.class.getClassLoader();
+    if (!ClassUtils.isPresent(wrapperClass, loader)) {
+      return null;
+    }
+    Field field = finder.apply(ClassUtils.resolveClassName(wrapperClass, loader));
+    return field != null && field.trySetAccessible() ? field : null;
+  }
+}
