@@ -18,7 +18,10 @@ public interface Job {
   /** What the job is doing now, and how its runs have gone. */
   JobStatus status();
 
-  /** Starts no more scheduled runs until {@link #resume}. */
+  /**
+   * Starts no more scheduled runs until {@link #resume}. If the job's bean is destroyed and created
+   * again, the new bean's job is paused too.
+   */
   void pause();
 
   /**
@@ -44,6 +47,6 @@ public interface Job {
    */
   void reschedule(Trigger trigger);
 
-  /** Ends the job for good and frees its name. */
+  /** Ends the job for good, frees its name and forgets any pause. */
   void cancel();
 }

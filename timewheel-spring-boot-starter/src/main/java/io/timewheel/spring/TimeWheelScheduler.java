@@ -20,6 +20,7 @@ import io.timewheel.spring.internal.bridge.WheelDefaults;
 import io.timewheel.spring.internal.bridge.WheelSettings;
 import io.timewheel.spring.internal.job.JobHost;
 import io.timewheel.spring.internal.job.RunTimeout;
+import io.timewheel.spring.internal.job.ScopedBeans;
 import io.timewheel.spring.internal.job.SeriesStarter;
 import java.time.Clock;
 import java.time.Duration;
@@ -131,7 +132,7 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
   @Override
   public void setApplicationContext(ApplicationContext context) {
     super.setApplicationContext(context);
-    series.jobs.setDeclaredMethods(() -> ScheduledMethods.allIn(context));
+    series.jobs.setScopedBeans(ScopedBeans.in(context));
     if (beanName != null && context.containsLocalBean(WheelDefaults.BEAN_NAME)) {
       applyDefaults(
           context.getBean(WheelDefaults.BEAN_NAME, WheelDefaults.class).forScheduler(beanName));
@@ -171,7 +172,12 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
    * Creates a group of timers by key. The handler runs on this scheduler's workers, under its error
    * handler, pause and limit.
    *
+   * <p>A second call with the same name and a handler of the same class, such as the same lambda,
+   * returns the existing group and makes this its handler. So a bean that is created again, as in
+   * Spring Cloud's refresh scope, keeps its timers.
+   *
    * @param name what the endpoint and the log call the group; unique within this scheduler
+   * @throws IllegalArgumentException if the name belongs to a map, or to another class of handler
    */
   public <K> KeyedTimers<K> keyed(String name, Consumer<? super K> onExpiry) {
     handedOut = true;

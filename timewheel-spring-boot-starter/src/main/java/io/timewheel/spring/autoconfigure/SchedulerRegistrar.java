@@ -1,6 +1,7 @@
 package io.timewheel.spring.autoconfigure;
 
 import io.timewheel.spring.TimeWheelScheduler;
+import io.timewheel.spring.internal.job.ScopedBeans;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
@@ -49,6 +50,11 @@ final class SchedulerRegistrar implements BeanDefinitionRegistryPostProcessor {
     }
     // Last, so that it comes after every other SchedulingConfigurer.
     registry.registerBeanDefinition(NOTICES, new RootBeanDefinition(SchedulerNotices.class));
+  }
+
+  @Override
+  public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
+    ScopedBeans.install(beans);
   }
 
   /**

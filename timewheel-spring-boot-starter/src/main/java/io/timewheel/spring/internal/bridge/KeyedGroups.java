@@ -1,48 +1,86 @@
 package io.timewheel.spring.internal.bridge;
 
+import static java.util.Objects.requireNonNull;
+
 import io.timewheel.ExpiringMap;
 import io.timewheel.KeyedTimers;
 import io.timewheel.WheelScheduledExecutor;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 import org.springframework.util.Assert;
 
-/** The {@link KeyedTimers} and {@link ExpiringMap}s of one scheduler, by name. */
+/**
+ * The {@link KeyedTimers} and {@link ExpiringMap}s of one scheduler, by name.
+ *
+ * <p>A bean that is created again asks for its group again. It is recognised by the class of its
+ * handler, which for a lambda is the same each time that one expression is evaluated.
+ */
 public final class KeyedGroups {
+  /** The timers are a {@link KeyedTimers} or an {@link ExpiringMap}. */
+  private record Group(Object timers, IntSupplier size, AtomicReference<Object> handler) {}
+
   private final SchedulerState state;
-  private final Map<String, IntSupplier> sizes = new ConcurrentHashMap<>();
+  private final Map<String, Group> groups = new HashMap<>();
 
   KeyedGroups(SchedulerState state) {
     this.state = state;
   }
 
-  public <K> KeyedTimers<K> keyed(String name, Consumer<? super K> onExpiry) {
-    KeyedTimers<K> timers = executorFor(name).keyed(name, onExpiry);
-    register(name, timers::size);
+  @SuppressWarnings("unchecked") // A group's handlers are all of one class.
+  public synchronized <K> KeyedTimers<K> keyed(String name, Consumer<? super K> onExpiry) {
+    requireNonNull(onExpiry, "onExpiry");
+    if (groups.containsKey(name)) {
+      return takeOver(name, KeyedTimers.class, onExpiry);
+    }
+    var handler = new AtomicReference<Object>(onExpiry);
+    KeyedTimers<K> timers =
+        executorFor(name)
+            .keyed(name, key -> ((Consumer<K>) requireNonNull(handler.get())).accept(key));
+    groups.put(name, new Group(timers, timers::size, handler));
     return timers;
   }
 
-  public <K, V> ExpiringMap<K, V> expiringMap(
+  @SuppressWarnings("unchecked") // A group's handlers are all of one class.
+  public synchronized <K, V> ExpiringMap<K, V> expiringMap(
       String name, BiConsumer<? super K, ? super V> onExpiry) {
-    ExpiringMap<K, V> map = executorFor(name).expiringMap(name, onExpiry);
-    register(name, map::size);
+    requireNonNull(onExpiry, "onExpiry");
+    if (groups.containsKey(name)) {
+      return takeOver(name, ExpiringMap.class, onExpiry);
+    }
+    var handler = new AtomicReference<Object>(onExpiry);
+    ExpiringMap<K, V> map =
+        executorFor(name)
+            .expiringMap(
+                name,
+                (key, value) ->
+                    ((BiConsumer<K, V>) requireNonNull(handler.get())).accept(key, value));
+    groups.put(name, new Group(map, map::size, handler));
     return map;
   }
 
-  Map<String, Integer> sizes() {
-    Map<String, Integer> byName = new TreeMap<>();
-    sizes.forEach((name, size) -> byName.put(name, size.getAsInt()));
-    return byName;
+  synchronized Map<String, Integer> sizes() {
+    Map<String, Integer> sizes = new TreeMap<>();
+    groups.forEach((name, group) -> sizes.put(name, group.size.getAsInt()));
+    return sizes;
   }
 
-  private void register(String name, IntSupplier size) {
-    if (sizes.putIfAbsent(name, size) != null) {
-      throw new IllegalArgumentException("There already is a keyed group named '" + name + "'");
+  /** Gives an existing group a new handler, and returns its timers. */
+  private <T> T takeOver(String name, Class<T> kind, Object handler) {
+    Group group = requireNonNull(groups.get(name));
+    if (!kind.isInstance(group.timers)
+        || requireNonNull(group.handler.get()).getClass() != handler.getClass()) {
+      throw new IllegalArgumentException(
+          "There already is a keyed group named '"
+              + name
+              + "', of another kind or with another handler");
     }
+    group.handler.set(handler);
+    return kind.cast(group.timers);
   }
 
   /** The error handler may be set after the group is made, so it is looked up at each failure. */

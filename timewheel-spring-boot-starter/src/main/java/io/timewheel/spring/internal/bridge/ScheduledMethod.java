@@ -13,8 +13,15 @@ import org.springframework.scheduling.annotation.Scheduled;
  * @param bean the bean, or an object that Spring keeps one of for each bean; only its identity
  *     counts
  * @param beanClass the class as its author wrote it, not that of a proxy
+ * @param task what Spring gave the scheduler to run
  */
-public record ScheduledMethod(Object bean, Class<?> beanClass, Method method, boolean reactive) {
+public record ScheduledMethod(
+    Object bean,
+    Class<?> beanClass,
+    Method method,
+    boolean reactive,
+    Runnable task,
+    @Nullable JobOptions options) {
   public String name() {
     return beanClass.getName() + "." + method.getName();
   }
@@ -24,10 +31,6 @@ public record ScheduledMethod(Object bean, Class<?> beanClass, Method method, bo
     return AnnotatedElementUtils.getMergedRepeatableAnnotations(method, Scheduled.class).stream()
         .map(Scheduled::zone)
         .toList();
-  }
-
-  public @Nullable JobOptions options() {
-    return AnnotatedElementUtils.findMergedAnnotation(method, JobOptions.class);
   }
 
   @Override

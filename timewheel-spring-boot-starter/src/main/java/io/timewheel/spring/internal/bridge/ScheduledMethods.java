@@ -2,6 +2,7 @@ package io.timewheel.spring.internal.bridge;
 
 import static java.util.Objects.requireNonNull;
 
+import io.timewheel.spring.JobOptions;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
@@ -15,9 +16,8 @@ import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
-import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.scheduling.TaskScheduler;
-import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
 import org.springframework.scheduling.support.DelegatingErrorHandlingRunnable;
 import org.springframework.scheduling.support.ScheduledMethodRunnable;
 import org.springframework.scheduling.support.ScheduledTaskObservationContext;
@@ -29,7 +29,7 @@ import org.springframework.util.ReflectionUtils;
  * toString()} is of no use: it also passes on that of any task registered by hand, data and all.
  *
  * <p>The wrappers are private to Spring. If one is renamed, its tasks still run, but as anonymous
- * ones that are named by their class.
+ * ones that are named by their class, and a method with {@link JobOptions} stops start-up.
  */
 public final class ScheduledMethods implements RuntimeHintsRegistrar {
   private static final String TRACKING =
@@ -60,18 +60,7 @@ public final class ScheduledMethods implements RuntimeHintsRegistrar {
 
   /** The method that Spring has made this task of, or null. Any other task costs one comparison. */
   public static @Nullable ScheduledMethod find(@Nullable Runnable task) {
-    return task != null && task.getClass() == TRACKING_CLASS ? methodOf(unwrap(task)) : null;
-  }
-
-  /** The methods that Spring has found so far, whether or not it has scheduled them yet. */
-  public static List<ScheduledMethod> allIn(ListableBeanFactory beans) {
-    return beans
-        .getBeansOfType(ScheduledAnnotationBeanPostProcessor.class, false, false)
-        .values()
-        .stream()
-        .flatMap(finder -> finder.getScheduledTasks().stream())
-        .flatMap(task -> Stream.ofNullable(find(task.getTask().getRunnable())))
-        .toList();
+    return task != null && task.getClass() == TRACKING_CLASS ? methodOf(task) : null;
   }
 
   /** The task inside all the wrappers that are known here. */
@@ -106,12 +95,18 @@ public final class ScheduledMethods implements RuntimeHintsRegistrar {
         .forEach(hints.reflection()::registerField);
   }
 
-  private static @Nullable ScheduledMethod methodOf(Object task) {
+  private static @Nullable ScheduledMethod methodOf(Runnable outer) {
+    Object task = unwrap(outer);
     if (task instanceof ScheduledMethodRunnable plain) {
       Class<?> beanClass = AopProxyUtils.ultimateTargetClass(plain.getTarget());
       Method method = AopUtils.getMostSpecificMethod(plain.getMethod(), beanClass);
       return new ScheduledMethod(
-          plain.getTarget(), ClassUtils.getUserClass(beanClass), method, false);
+          plain.getTarget(),
+          ClassUtils.getUserClass(beanClass),
+          method,
+          false,
+          outer,
+          optionsOf(method));
     }
     if (isMethod(task) && REACTIVE_CONTEXT != null && REACTIVE_SUBSCRIPTIONS != null) {
       var context =
@@ -122,9 +117,15 @@ public final class ScheduledMethods implements RuntimeHintsRegistrar {
           read(REACTIVE_SUBSCRIPTIONS, task),
           Proxy.isProxyClass(beanClass) ? method.getDeclaringClass() : beanClass,
           method,
-          true);
+          true,
+          outer,
+          optionsOf(method));
     }
     return null;
+  }
+
+  private static @Nullable JobOptions optionsOf(Method method) {
+    return AnnotatedElementUtils.findMergedAnnotation(method, JobOptions.class);
   }
 
   private static Object read(@Nullable Field field, Object wrapper) {

@@ -14,7 +14,7 @@ import org.springframework.util.StringUtils;
 import org.springframework.util.StringValueResolver;
 
 /** A job's name and what its {@link JobOptions} say. */
-record JobSettings(String name, @Nullable Duration timeout, Duration jitter) {
+public record JobSettings(String name, @Nullable Duration timeout, Duration jitter) {
   private static final int MAX_NAME_LENGTH = 200;
 
   /** The settings of a job that is made at run time. */
@@ -22,8 +22,8 @@ record JobSettings(String name, @Nullable Duration timeout, Duration jitter) {
     return new JobSettings(checkName(name), null, Duration.ZERO);
   }
 
-  /** The settings of a method's job. */
-  static JobSettings of(ScheduledMethod method, StringValueResolver placeholders) {
+  /** The settings of a method's job. Throws {@link IllegalStateException} if an option is bad. */
+  public static JobSettings of(ScheduledMethod method, StringValueResolver placeholders) {
     JobOptions options = method.options();
     if (options == null) {
       return new JobSettings(method.name(), null, Duration.ZERO);

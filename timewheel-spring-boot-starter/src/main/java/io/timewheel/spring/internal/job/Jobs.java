@@ -14,7 +14,7 @@ import java.util.TimeZone;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.Trigger;
 import org.springframework.scheduling.support.CronTrigger;
 import org.springframework.scheduling.support.PeriodicTrigger;
@@ -36,10 +36,9 @@ public final class Jobs {
   /** The last number given to tell apart the beans of one class, by the method's plain name. */
   private final Map<String, Integer> lastNumbers = new ConcurrentHashMap<>();
 
+  private final EndedJobs ended = new EndedJobs();
   private volatile StringValueResolver placeholders = text -> text;
-
-  /** The application's methods, until their options have been checked. */
-  private volatile Supplier<List<ScheduledMethod>> unchecked = List::of;
+  private volatile @Nullable ScopedBeans scopedBeans;
 
   Jobs(JobHost host, Timetables timetables) {
     this.host = host;
@@ -50,8 +49,8 @@ public final class Jobs {
     this.placeholders = placeholders;
   }
 
-  public void setDeclaredMethods(Supplier<List<ScheduledMethod>> methods) {
-    unchecked = methods;
+  public void setScopedBeans(@Nullable ScopedBeans scopedBeans) {
+    this.scopedBeans = scopedBeans;
   }
 
   /** Creates a job, or replaces its task and trigger. */
@@ -60,7 +59,8 @@ public final class Jobs {
     ScheduleRule rule = ruleOf(trigger);
     Runnable wrapped = host.executors().tracing.wrapTriggered(task);
     while (true) {
-      WheelJob job = byName.computeIfAbsent(name, unused -> new WheelJob(settings, null, this));
+      WheelJob job =
+          byName.computeIfAbsent(name, unused -> new WheelJob(settings, null, false, this));
       try {
         if (job.replace(wrapped, rule)) {
           return job;
@@ -73,9 +73,9 @@ public final class Jobs {
 
   /** Gives a method's job one more schedule, creating the job if it is the first. */
   MethodFuture add(ScheduledMethod method, Runnable task, ScheduleRule rule) {
-    // All at once, so that no job runs in an application that a bad option is about to stop.
-    unchecked.get().forEach(declared -> JobSettings.of(declared, placeholders));
-    unchecked = List::of;
+    if (method.options() != null) {
+      AppliedOptions.add(method.task(), method.method());
+    }
     while (true) {
       WheelJob job = byMethod.computeIfAbsent(method, this::register);
       try {
@@ -89,10 +89,11 @@ public final class Jobs {
     }
   }
 
-  void remove(WheelJob job) {
-    byName.remove(job.name(), job);
-    if (job.method != null) {
-      byMethod.remove(job.method, job);
+  /** Frees a job's name. If it is a method's, its successor will start paused or not as given. */
+  void remove(WheelJob job, boolean paused) {
+    if (byName.remove(job.name(), job) && job.origin != null) {
+      ended.add(job.origin, paused);
+      byMethod.remove(job.origin.method(), job);
     }
   }
 
@@ -138,27 +139,44 @@ public final class Jobs {
     return ruleOf(trigger);
   }
 
-  /** The same method of further beans gets "#2", "#3" and so on after its name. */
+  /**
+   * The same method of further beans gets "#2", "#3" and so on after its name. A bean that is
+   * created again gets the number and the pause of the one before.
+   */
   private WheelJob register(ScheduledMethod method) {
     JobSettings settings = JobSettings.of(method, placeholders);
     String name = settings.name();
-    WheelJob job = new WheelJob(settings, method, this);
-    WheelJob namesake = byName.putIfAbsent(name, job);
-    if (namesake != null
-        && !name.equals(method.name())
-        && (namesake.method == null || !namesake.method.method().equals(method.method()))) {
+    requireNotTaken(name, method);
+    String beanName = scopedBeans == null ? "" : scopedBeans.nameOf(method.bean());
+    Map.Entry<Integer, Boolean> earlier = ended.take(method, beanName);
+    boolean paused = earlier != null && earlier.getValue();
+    int number = earlier == null ? 1 : earlier.getKey();
+    while (true) {
+      WheelJob job =
+          new WheelJob(
+              number == 1 ? settings : settings.withName(name + "#" + number),
+              new MethodOrigin(method, beanName, number),
+              paused,
+              this);
+      if (byName.putIfAbsent(job.name(), job) == null) {
+        return job;
+      }
+      number = lastNumbers.merge(name, 2, (last, unused) -> last + 1);
+    }
+  }
+
+  /** A name from {@code @JobOptions} may be shared only with the same method of another bean. */
+  private void requireNotTaken(String name, ScheduledMethod method) {
+    WheelJob holder = byName.get(name);
+    if (holder == null || name.equals(method.name())) {
+      return;
+    }
+    ScheduledMethod other = holder.origin == null ? null : holder.origin.method();
+    if (other == null || !other.method().equals(method.method())) {
       throw new IllegalStateException(
           "Invalid @JobOptions on %s: the name '%s' is taken by %s"
               .formatted(
-                  method.name(),
-                  name,
-                  namesake.method == null ? "a job made at run time" : namesake.method.name()));
+                  method.name(), name, other == null ? "a job made at run time" : other.name()));
     }
-    while (namesake != null) {
-      int number = lastNumbers.merge(name, 2, (last, unused) -> last + 1);
-      job = new WheelJob(settings.withName(name + "#" + number), method, this);
-      namesake = byName.putIfAbsent(job.name(), job);
-    }
-    return job;
   }
 }

@@ -4,7 +4,6 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.timewheel.spring.Job;
 import io.timewheel.spring.JobStatus;
-import io.timewheel.spring.internal.bridge.ScheduledMethod;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +29,7 @@ final class WheelJob implements Job {
   private final JobRunner runner;
 
   /** Null if the job was made at run time. */
-  final @Nullable ScheduledMethod method;
+  final @Nullable MethodOrigin origin;
 
   /** Empty only until the first has been accepted. */
   private volatile List<JobSchedule> schedules = List.of();
@@ -41,9 +40,10 @@ final class WheelJob implements Job {
   /** Tells {@link #resume} whether the job was changed while it asked the triggers. */
   private volatile Object version = new Object();
 
-  WheelJob(JobSettings settings, @Nullable ScheduledMethod method, Jobs jobs) {
+  WheelJob(JobSettings settings, @Nullable MethodOrigin origin, boolean paused, Jobs jobs) {
     this.settings = settings;
-    this.method = method;
+    this.origin = origin;
+    this.paused = paused;
     this.jobs = jobs;
     this.runner = new JobRunner(lock, settings, jobs.host, jobs.runningNames, this::afterRun);
   }
@@ -124,9 +124,7 @@ final class WheelJob implements Job {
   @Override
   public void cancel() {
     synchronized (lock) {
-      schedules.forEach(JobSchedule::stop);
-      runner.dropExtra();
-      unregister();
+      end(/* passOnPause= */ false);
     }
   }
 
@@ -141,7 +139,7 @@ final class WheelJob implements Job {
       schedules.stream()
           .filter(schedule -> schedule.rule.isPeriodic() || schedule.lateness().isZero())
           .forEach(JobSchedule::stop);
-      unregister();
+      unregister(/* passOnPause= */ false);
     }
   }
 
@@ -184,7 +182,10 @@ final class WheelJob implements Job {
     }
   }
 
-  /** Ends one schedule, or what has replaced it. The job is cancelled with its last. */
+  /**
+   * Ends one schedule, or what has replaced it, as Spring does when it destroys the bean. The job
+   * ends with its last.
+   */
   void remove(JobSchedule schedule, boolean interrupt) {
     synchronized (lock) {
       JobSchedule removed = successorOf(schedule);
@@ -193,7 +194,7 @@ final class WheelJob implements Job {
       }
       removed.stop();
       if (schedules.size() == 1) {
-        cancel();
+        end(/* passOnPause= */ true);
       } else {
         schedules = schedules.stream().filter(other -> other != removed).toList();
         changed();
@@ -253,7 +254,7 @@ final class WheelJob implements Job {
   void unregisterIfEmpty() {
     synchronized (lock) {
       if (schedules.isEmpty()) {
-        unregister();
+        unregister(/* passOnPause= */ true);
       }
     }
   }
@@ -302,9 +303,16 @@ final class WheelJob implements Job {
     }
   }
 
-  private void unregister() {
+  private void end(boolean passOnPause) {
+    schedules.forEach(JobSchedule::stop);
+    runner.dropExtra();
+    unregister(passOnPause);
+  }
+
+  /** The pause is passed on to the job of the same method, if its bean is created again. */
+  private void unregister(boolean passOnPause) {
     cancelled = true;
-    jobs.remove(this);
+    jobs.remove(this, passOnPause && paused);
     changed();
   }
 
