@@ -6,6 +6,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Import;
@@ -36,5 +37,10 @@ public final class TimeWheelAutoConfiguration {
   @Bean
   static ExecutorBeanClosing timeWheelExecutorBeanClosing() {
     return new ExecutorBeanClosing();
+  }
+
+  @Bean
+  static JobOptionsCheck timeWheelJobOptionsCheck(ApplicationContext context) {
+    return new JobOptionsCheck(context);
   }
 }
