@@ -108,6 +108,12 @@ class UnappliedJobOptionsTest {
             });
   }
 
+  @Test
+  void optionsThatAreAppliedStartWithoutAWarning(CapturedOutput output) {
+    runner.withBean(Report.class).run(app -> assertThat(app).hasNotFailed());
+    assertThat(output).doesNotContain("WARN");
+  }
+
   static class NotScheduled {
     @JobOptions(timeout = "1s")
     void send() {}

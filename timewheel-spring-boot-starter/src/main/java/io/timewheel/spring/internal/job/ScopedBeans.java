@@ -25,11 +25,10 @@ public final class ScopedBeans implements BeanPostProcessor {
     this.beans = beans;
   }
 
+  /** To be called before Spring looks for its post-processors. */
   public static void install(ConfigurableListableBeanFactory beans) {
     if (!beans.containsSingleton(BEAN_NAME)) {
-      ScopedBeans scoped = new ScopedBeans(beans);
-      beans.registerSingleton(BEAN_NAME, scoped);
-      beans.addBeanPostProcessor(scoped);
+      beans.registerSingleton(BEAN_NAME, new ScopedBeans(beans));
     }
   }
 
