@@ -11,6 +11,7 @@ import io.timewheel.ExpiringMap;
 import io.timewheel.spring.TimeWheelScheduler;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import org.springframework.util.Assert;
 
@@ -21,13 +22,19 @@ interface Expiring {
   /** Adds a value, which expires after the delay unless it is touched. */
   void put(String key, Long value, Duration delay);
 
+  /** Adds a value, which expires after {@link Keys#IDLE}. */
+  void put(String key, Long value);
+
+  Long get(String key);
+
   /** Makes the key's value expire after {@link Keys#IDLE}. */
   void touch(String key);
 
   void close();
 
-  static Expiring named(String name, Consumer<Long> onExpiry) {
-    return name.equals("Caffeine") ? new InCaffeine(onExpiry) : new OnWheel(onExpiry);
+  /** Caffeine is set up either for {@link #touch} or for a {@link #get} that postpones nothing. */
+  static Expiring named(String name, boolean forTouching, Consumer<Long> onExpiry) {
+    return name.equals("Caffeine") ? new InCaffeine(forTouching, onExpiry) : new OnWheel(onExpiry);
   }
 
   /** Entries expire evenly over four seconds, while nobody uses the map. */
@@ -37,6 +44,7 @@ interface Expiring {
     Expiring map =
         named(
             subject,
+            true,
             dueNanos -> {
               synchronized (lateness) {
                 lateness.record(System.nanoTime() - dueNanos);
@@ -68,6 +76,16 @@ interface Expiring {
     }
 
     @Override
+    public void put(String key, Long value) {
+      map.put(key, value, Keys.IDLE);
+    }
+
+    @Override
+    public Long get(String key) {
+      return map.get(key);
+    }
+
+    @Override
     public void touch(String key) {
       map.touch(key, Keys.IDLE);
     }
@@ -82,10 +100,11 @@ interface Expiring {
   final class InCaffeine implements Expiring {
     private final Cache<String, Long> cache;
 
-    InCaffeine(Consumer<Long> onExpiry) {
+    InCaffeine(boolean forTouching, Consumer<Long> onExpiry) {
+      BiFunction<String, Long, Duration> idle = (key, value) -> Keys.IDLE;
       cache =
           Caffeine.newBuilder()
-              .expireAfter(Expiry.<String, Long>accessing((key, value) -> Keys.IDLE))
+              .expireAfter(forTouching ? Expiry.accessing(idle) : Expiry.writing(idle))
               .scheduler(Scheduler.systemScheduler())
               .<String, Long>evictionListener((key, value, cause) -> onExpiry.accept(value))
               .build();
@@ -94,6 +113,16 @@ interface Expiring {
     @Override
     public void put(String key, Long value, Duration delay) {
       var unused = cache.policy().expireVariably().orElseThrow().put(key, value, delay);
+    }
+
+    @Override
+    public void put(String key, Long value) {
+      cache.put(key, value);
+    }
+
+    @Override
+    public Long get(String key) {
+      return cache.getIfPresent(key);
     }
 
     @Override

@@ -1,85 +1,80 @@
 package io.timewheel.bench;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
-import java.util.Random;
+import java.util.SplittableRandom;
 import java.util.concurrent.Semaphore;
-import java.util.stream.IntStream;
+import java.util.function.LongFunction;
 import org.springframework.util.Assert;
 
-/** Timers, scheduled in random order, come due evenly at 500,000 a second. */
+/**
+ * Timers with random delays from now, 500,000 to the second: a million over 2 s. The first fire
+ * while others are still being scheduled.
+ *
+ * <p>One timer does three rounds, with no pause or forced collection. The first warms up. The
+ * second gives the process's CPU from the first {@code schedule} to the last run. The third gives
+ * lateness, which is kept apart because recording it costs as much as some timers do.
+ */
 final class Firing {
   private static final long SPACING_NANOS = 2000;
-  private static final int MILLION = 1_000_000;
-  private static final int SAMPLES = 2;
+
+  /** A small count is repeated, so that the CPU clock has enough to measure. */
+  private static final int LEAST_IN_A_ROUND = 500_000;
 
   static volatile boolean warmingUp;
 
+  private final SplittableRandom random = new SplittableRandom(1);
   private final Lateness lateness = new Lateness();
   private final Semaphore finished = new Semaphore(0);
-  private long schedulingCpuNanos;
-  private long cpuNanos;
-  private long fired;
+  private final Subject timer;
+  private final int count;
 
   /** Every subject runs its tasks on one thread. */
   private int left;
 
-  static void measure(String subject, int count) throws Exception {
-    // Two warm-ups: the first one's start and end throw compiled code away.
+  private Firing(Subject timer, int count) {
+    this.timer = timer;
+    this.count = count;
+  }
+
+  static void measure(String subject, int count) throws InterruptedException {
     warmingUp = true;
-    for (int size : new int[] {MILLION / 4, MILLION}) {
-      new Firing().run(subject, Math.min(count, size), MILLION / 4);
-    }
+    Firing firing = new Firing(Subject.named(subject), count);
+    Subject.Task shared = firing::countDown;
+    LongFunction<Subject.Task> counting = delayNanos -> shared;
+    firing.round(counting);
     warmingUp = false;
-    for (int i = 0; i < (count > MILLION ? 1 : SAMPLES); i++) {
-      Firing firing = new Firing();
-      firing.run(subject, count, MILLION / 2);
-      Scenario.figure("CPU, ns", (double) firing.cpuNanos / firing.fired);
-      Scenario.figure(
-          "with scheduling", (double) (firing.schedulingCpuNanos + firing.cpuNanos) / firing.fired);
-      firing.lateness.print();
-    }
+
+    long cpuNanos = Machine.cpuNanos();
+    long fired = firing.round(counting);
+    Scenario.figure("CPU, ns", (double) (Machine.cpuNanos() - cpuNanos) / fired);
+
+    firing.round(firing::recordingLateness);
+    firing.lateness.print();
   }
 
-  /** A small count is repeated, so that the CPU clock has enough to measure. */
-  private void run(String subject, int count, int atLeast) throws Exception {
-    List<Integer> shuffled = new ArrayList<>(IntStream.range(0, count).boxed().toList());
-    Collections.shuffle(shuffled, new Random(1));
-    int[] order = shuffled.stream().mapToInt(i -> i).toArray();
-    shuffled.clear();
-    Subject timer = Subject.named(subject);
-    while (fired < atLeast) {
-      round(timer, order);
+  private long round(LongFunction<Subject.Task> taskForDelay) throws InterruptedException {
+    long fired = 0;
+    for (; fired < LEAST_IN_A_ROUND; fired += count) {
+      left = count;
+      for (int i = 0; i < count; i++) {
+        long delayNanos = random.nextLong(count * SPACING_NANOS);
+        timer.schedule(taskForDelay.apply(delayNanos), delayNanos);
+      }
+      Assert.state(finished.tryAcquire(5, MINUTES), "Timers were lost");
     }
-    timer.close();
+    return fired;
   }
 
-  private void round(Subject timer, int[] order) throws InterruptedException {
-    boolean large = order.length >= MILLION / 10;
-    long start = System.nanoTime() + order.length * 2000L + MILLISECONDS.toNanos(large ? 1000 : 5);
-    left = order.length;
-    long beforeScheduling = Machine.cpuNanos();
-    for (int index : order) {
-      long due = start + index * SPACING_NANOS;
-      timer.schedule(() -> fire(due), due - System.nanoTime());
-    }
-    schedulingCpuNanos += Machine.cpuNanos() - beforeScheduling;
-    if (large) {
-      System.gc();
-      Assert.state(System.nanoTime() < start, "Timers came due before all were scheduled");
-    }
-    long before = Machine.cpuNanos();
-    Assert.state(finished.tryAcquire(5, MINUTES), "Timers were lost");
-    cpuNanos += Machine.cpuNanos() - before;
-    fired += order.length;
+  private Subject.Task recordingLateness(long delayNanos) {
+    long dueNanos = System.nanoTime() + delayNanos;
+    return () -> {
+      lateness.record(System.nanoTime() - dueNanos);
+      countDown();
+    };
   }
 
-  private void fire(long due) {
-    lateness.record(System.nanoTime() - due);
+  private void countDown() {
     if (--left == 0) {
       finished.release();
     }

@@ -88,7 +88,7 @@ public class Keys {
   }
 
   private BiConsumer<String, Duration> expiringMap() {
-    Expiring map = Expiring.named(subject, value -> {});
+    Expiring map = Expiring.named(subject, true, value -> {});
     closer = map::close;
     toucher = map::touch;
     return (key, delay) -> map.put(key, 0L, delay);

@@ -16,9 +16,14 @@ final class Lateness {
     histogram.recordValue(Math.max(0, nanos));
   }
 
+  double millisAt(double percentile) {
+    return histogram.getValueAtPercentile(percentile) / 1e6;
+  }
+
   void print() {
-    Scenario.figure("p50 late, ms", histogram.getValueAtPercentile(50) / 1e6);
-    Scenario.figure("p99 late, ms", histogram.getValueAtPercentile(99) / 1e6);
+    Scenario.figure("p50 late, ms", millisAt(50));
+    Scenario.figure("p90 late, ms", millisAt(90));
+    Scenario.figure("p99 late, ms", millisAt(99));
     Scenario.figure("max late, ms", histogram.getMaxValue() / 1e6);
     Scenario.figure("early", (double) early);
   }

@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.openjdk.jmh.annotations.Mode;
@@ -22,14 +21,13 @@ import org.springframework.util.Assert;
  * Runs each case in a JVM of its own and shows progress. Repeats go round the subjects, so that a
  * slow spell of the machine falls on all of them.
  */
-record Launcher(boolean quick) {
-  private static final String[] JVM = {"-Xms3g", "-Xmx3g", "-XX:+UseG1GC", "-XX:+AlwaysPreTouch"};
-
+record Launcher(Jvm jvm, boolean quick) {
+  /** Runs a JMH benchmark, named as in "Operations.churn". */
   Table jmh(
       String title, String benchmark, List<String> subjects, int pending, int threads, int forks)
       throws RunnerException {
     Table table = new Table(title);
-    TimeValue iteration = TimeValue.milliseconds(quick ? 400 : 1000);
+    TimeValue iteration = TimeValue.milliseconds(quick ? 300 : 500);
     for (int fork = 0; fork < (quick ? 1 : forks); fork++) {
       for (String subject : subjects) {
         progress(title, subject);
@@ -40,10 +38,10 @@ record Launcher(boolean quick) {
                 .param("pending", Integer.toString(pending))
                 .threads(threads)
                 .forks(1)
-                .jvmArgs(JVM)
+                .jvmArgs(jvm.options())
                 .mode(Mode.Throughput)
                 .timeUnit(NANOSECONDS)
-                .warmupIterations(2)
+                .warmupIterations(3)
                 .warmupTime(iteration)
                 .measurementIterations(4)
                 .measurementTime(iteration)
@@ -97,19 +95,10 @@ record Launcher(boolean quick) {
     return table;
   }
 
-  private static Process start(String title, String name, String subject, int size)
-      throws IOException {
+  private Process start(String title, String name, String subject, int size) throws IOException {
     progress(title, subject);
-    List<String> command = new ArrayList<>(List.of(JVM));
-    command.add(0, Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(
-        List.of(
-            "-cp",
-            System.getProperty("java.class.path"),
-            Scenario.class.getName(),
-            name,
-            subject,
-            Integer.toString(size)));
+    List<String> command = jvm.command(subject);
+    command.addAll(List.of(Scenario.class.getName(), name, subject, Integer.toString(size)));
     return new ProcessBuilder(command).redirectErrorStream(true).start();
   }
 

@@ -6,8 +6,10 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.netty.util.HashedWheelTimer;
+import io.netty.util.Timer;
 import io.timewheel.Timeout;
 import io.timewheel.WheelTimer;
+import io.timewheel.adapter.NettyTimer;
 import io.timewheel.spring.TimeWheelScheduler;
 import io.timewheel.spring.actuate.TimeWheelMetrics;
 import java.time.Instant;
@@ -48,12 +50,16 @@ interface Subject {
 
   static Subject named(String name) {
     return switch (name) {
-      case "WheelTimer" -> new Wheel(WheelTimer.builder().executor(Runnable::run).build());
+      case "WheelTimer" -> new Wheel(WheelTimer.builder().build());
+      case "WheelTimer, Runnable::run" ->
+          new Wheel(WheelTimer.builder().executor(Runnable::run).build());
+      case "NettyTimer" -> new Netty(new NettyTimer(WheelTimer.builder().build()));
       case "JDK" -> jdk();
       case "ForkJoinPool" -> new Service((ScheduledExecutorService) new ForkJoinPool(1));
       case "Netty" -> new Netty(new HashedWheelTimer(1, MILLISECONDS, 65_536));
       case "Kafka" -> new Kafka(new SystemTimerReaper("reaper", new SystemTimer("kafka")));
       case "TimeWheelScheduler" -> new Spring(ready(new TimeWheelScheduler()));
+      case "TimeWheelScheduler, Duration" -> new ByDuration(ready(new TimeWheelScheduler()));
       case "TimeWheelScheduler+meters" -> new Spring(scraped(ready(new TimeWheelScheduler())));
       case "Spring" -> new Spring(ready(new ThreadPoolTaskScheduler()));
       default -> throw new IllegalArgumentException("Unknown subject " + name);
@@ -81,19 +87,18 @@ interface Subject {
   }
 
   /**
-   * Binds the meters, and has Prometheus scrape them once a second until shutdown. Warm-up rounds
-   * scrape faster, or compiling their code would be counted as the cost of firing.
+   * Binds the meters, and has Prometheus scrape them once a second until shutdown. The warm-up
+   * round scrapes faster, or compiling that code would be counted as the cost of firing.
    */
   private static TimeWheelScheduler scraped(TimeWheelScheduler scheduler) {
     var registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     new TimeWheelMetrics(new StaticListableBeanFactory(Map.of("bench", scheduler)))
         .bindTo(registry);
-    boolean warmingUp = Firing.warmingUp;
     new Thread(
             () -> {
               while (!scheduler.getScheduledExecutor().isShutdown()) {
                 registry.scrape();
-                LockSupport.parkNanos(MILLISECONDS.toNanos(warmingUp ? 1 : 1000));
+                LockSupport.parkNanos(MILLISECONDS.toNanos(Firing.warmingUp ? 1 : 1000));
               }
             },
             "scraper")
@@ -159,7 +164,24 @@ interface Subject {
     }
   }
 
-  record Netty(HashedWheelTimer timer) implements Subject {
+  record ByDuration(TimeWheelScheduler scheduler) implements Subject {
+    @Override
+    public Object schedule(Task task, long delayNanos) {
+      return scheduler.getScheduledExecutor().schedule(task, delayNanos, NANOSECONDS);
+    }
+
+    @Override
+    public void cancel(Object handle) {
+      ((Future<?>) handle).cancel(false);
+    }
+
+    @Override
+    public void close() {
+      scheduler.shutdown();
+    }
+  }
+
+  record Netty(Timer timer) implements Subject {
     @Override
     public Object schedule(Task task, long delayNanos) {
       return timer.newTimeout(task, delayNanos, NANOSECONDS);

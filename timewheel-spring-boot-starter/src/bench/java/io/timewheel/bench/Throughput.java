@@ -8,6 +8,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.LongAdder;
+import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 import org.springframework.scheduling.support.CronTrigger;
 
@@ -21,8 +22,7 @@ final class Throughput {
   private Throughput() {}
 
   /** Fixed rates of one second, each with a random start within that second. */
-  static void rates(String subject, int count) throws InterruptedException {
-    ThreadPoolTaskScheduler scheduler = Subject.scheduler(subject);
+  static void rates(TaskScheduler scheduler, int count) throws InterruptedException {
     LongAdder runs = new LongAdder();
     Instant first = Instant.now().plusSeconds(1);
     SplittableRandom random = new SplittableRandom(1);
