@@ -149,10 +149,14 @@ public final class ReactorScheduler implements Scheduler {
 
   /** Tells the thread's uncaught exception handler and the {@code onHandleError} hooks. */
   static void report(Throwable failure) {
-    IN_PLACE.schedule(
-        () -> {
-          throw Exceptions.propagate(failure);
-        });
+    try {
+      IN_PLACE.schedule(
+          () -> {
+            throw Exceptions.propagate(failure);
+          });
+    } catch (RuntimeException handlerFailed) {
+      // Ignored, as on Reactor's own schedulers, so that the tasks behind this one still run.
+    }
   }
 
   /** Both the caller's handle and the wheel's task. */

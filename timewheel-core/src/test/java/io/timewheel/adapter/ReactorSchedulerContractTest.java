@@ -271,6 +271,20 @@ class ReactorSchedulerContractTest {
     }
 
     @Test
+    void aWorkerOutlivesAnErrorHookThatThrows() {
+      Schedulers.onHandleError(
+          (thread, failure) -> {
+            throw new IllegalStateException("expected");
+          });
+      worker.schedule(
+          () -> {
+            throw new IllegalArgumentException("expected");
+          });
+
+      await().until(worker.schedule(NOTHING)::isDisposed);
+    }
+
+    @Test
     void disposeRefusesTasksDropsThoseWaitingAndEndsTheThreads() {
       CompletableFuture<Void> started = new CompletableFuture<>();
       worker.schedule(
