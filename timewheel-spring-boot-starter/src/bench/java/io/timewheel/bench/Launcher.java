@@ -41,7 +41,8 @@ record Launcher(Jvm jvm, boolean quick) {
                 .jvmArgs(jvm.options())
                 .mode(Mode.Throughput)
                 .timeUnit(NANOSECONDS)
-                .warmupIterations(3)
+                // Many threads leave the compiler little of the processors.
+                .warmupIterations(threads > 2 ? 6 : 3)
                 .warmupTime(iteration)
                 .measurementIterations(4)
                 .measurementTime(iteration)

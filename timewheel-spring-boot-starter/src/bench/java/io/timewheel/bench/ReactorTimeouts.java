@@ -7,6 +7,7 @@ import io.timewheel.adapter.ReactorScheduler;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
 import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
@@ -36,11 +37,12 @@ final class ReactorTimeouts {
             ? Schedulers.parallel()
             : new ReactorScheduler(WheelTimer.builder().build());
     ReactorTimeouts load = new ReactorTimeouts(scheduler, threads);
+    load.warmUp();
     for (int i = 0; i < threads; i++) {
-      new Thread(() -> load.produce(new Disposable[inFlight / threads])).start();
+      new Thread(() -> load.produce(inFlight / threads)).start();
     }
     load.filled.await();
-    SECONDS.sleep(2);
+    SECONDS.sleep(1);
     long cpuNanos = Machine.cpuNanos();
     long startNanos = System.nanoTime();
     long before = load.operations.sum();
@@ -50,15 +52,27 @@ final class ReactorTimeouts {
     Scenario.figure("time, ns", (System.nanoTime() - startNanos) / done);
   }
 
-  /** Runs until the JVM exits. */
-  private void produce(Disposable[] inFlight) {
-    for (int i = 0; i < inFlight.length; i++) {
-      inFlight[i] = subscribe();
+  /** On one thread, since eight would leave the compiler little of the processors. */
+  private void warmUp() {
+    Disposable[] inFlight = fill(BATCH);
+    long endNanos = System.nanoTime() + SECONDS.toNanos(2);
+    while (System.nanoTime() < endNanos) {
+      replaceBatch(inFlight, 0);
     }
+    Stream.of(inFlight).forEach(Disposable::dispose);
+  }
+
+  /** Runs until the JVM exits. */
+  private void produce(int count) {
+    Disposable[] inFlight = fill(count);
     filled.countDown();
     for (int oldest = 0; ; operations.add(BATCH)) {
       oldest = replaceBatch(inFlight, oldest);
     }
+  }
+
+  private Disposable[] fill(int count) {
+    return Stream.generate(this::subscribe).limit(count).toArray(Disposable[]::new);
   }
 
   private int replaceBatch(Disposable[] inFlight, int oldest) {
