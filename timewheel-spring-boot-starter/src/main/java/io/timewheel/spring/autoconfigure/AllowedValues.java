@@ -3,6 +3,8 @@ package io.timewheel.spring.autoconfigure;
 import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.boot.context.properties.ConfigurationPropertiesBindHandlerAdvisor;
 import org.springframework.boot.context.properties.bind.AbstractBindHandler;
 import org.springframework.boot.context.properties.bind.BindContext;
 import org.springframework.boot.context.properties.bind.BindHandler;
@@ -11,6 +13,7 @@ import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
 import org.springframework.boot.convert.ApplicationConversionService;
+import org.springframework.context.annotation.Role;
 import org.springframework.core.convert.ConversionException;
 
 /**
@@ -77,5 +80,14 @@ final class AllowedValues extends AbstractBindHandler {
   private static int compare(Object value, String limit) {
     return ((Comparable<Object>) value)
         .compareTo(requireNonNull(convertOrNull(limit, value.getClass())));
+  }
+
+  /** Adds the checks to Boot's binding. Import it wherever such properties are enabled. */
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static final class Advisor implements ConfigurationPropertiesBindHandlerAdvisor {
+    @Override
+    public BindHandler apply(BindHandler parent) {
+      return new AllowedValues(parent);
+    }
   }
 }

@@ -78,7 +78,7 @@ public final class DurableTimersAutoConfiguration {
   @ConditionalOnSingleCandidate(DataSource.class)
   @EnableConfigurationProperties(DurableProperties.class)
   @Import({
-    AllowedValuesConfiguration.class,
+    AllowedValues.Advisor.class,
     PayloadCodecs.Jackson3.class,
     PayloadCodecs.Jackson2.class,
     DatabaseInitializationDependencyConfigurer.class

@@ -17,11 +17,12 @@ final class SchedulerFactory {
       BeanFactory beans,
       ObjectProvider<ThreadPoolTaskSchedulerBuilder> poolBuilder,
       ObjectProvider<SimpleAsyncTaskSchedulerBuilder> virtualBuilder) {
-    Binder binder = Binder.get(environment);
     ThreadPoolTaskSchedulerBuilder builder =
         poolBuilder.getIfAvailable(ThreadPoolTaskSchedulerBuilder::new);
     if (beans.containsBean(SchedulerBeans.STOMP_NAME)
-        && !binder.bind("spring.task.scheduling.pool.size", Integer.class).isBound()) {
+        && !Binder.get(environment)
+            .bind("spring.task.scheduling.pool.size", Integer.class)
+            .isBound()) {
       // Without the wheel, these jobs would run on the broker's pool, which has a thread per CPU.
       builder = builder.poolSize(Runtime.getRuntime().availableProcessors());
     }

@@ -27,6 +27,10 @@ final class SchedulerNotices implements SmartInitializingSingleton, SchedulingCo
   /** Looks at the beans themselves, since one may be declared as less than it is. */
   @Override
   public void afterSingletonsInstantiated() {
+    if (beans.containsBean(SchedulerBeans.DEFAULT_NAME)
+        && isOnAWheel(SchedulerBeans.DEFAULT_NAME)) {
+      return; // The usual case needs no search by type.
+    }
     List<String> schedulers = SchedulerBeans.schedulers(beans);
     if (schedulers.stream().noneMatch(this::isOnAWheel)) {
       logger.info(

@@ -19,7 +19,7 @@ import org.springframework.context.annotation.Import;
 @AutoConfiguration
 @Conditional(OnEnabledCondition.class)
 @EnableConfigurationProperties(TimeWheelProperties.class)
-@Import(AllowedValuesConfiguration.class)
+@Import(AllowedValues.Advisor.class)
 public final class TimeWheelAutoConfiguration {
   TimeWheelAutoConfiguration() {}
 

@@ -1,14 +1,20 @@
 package io.timewheel.spring.internal.bridge;
 
-import java.util.regex.Pattern;
 
 /** Keeps an application's text from forging lines in the log. */
 public final class LogText {
-  private static final Pattern CONTROLS = Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}]");
-
   private LogText() {}
 
   public static String oneLine(String text) {
-    return CONTROLS.matcher(text).replaceAll("?");
+    char[] chars = text.toCharArray();
+    for (int i = 0; i < chars.length; i++) {
+      int type = Character.getType(chars[i]);
+      if (type == Character.CONTROL
+          || type == Character.LINE_SEPARATOR
+          || type == Character.PARAGRAPH_SEPARATOR) {
+        chars[i] = '?';
+      }
+    }
+    return new String(chars);
   }
 }

@@ -2,6 +2,7 @@ package io.timewheel.spring.internal.bridge;
 
 import io.timewheel.spring.JobOptions;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.AnnotatedElementUtils;
@@ -28,9 +29,12 @@ public record ScheduledMethod(
 
   /** The zones that its annotations name, placeholders and all. */
   public List<String> zones() {
-    return AnnotatedElementUtils.getMergedRepeatableAnnotations(method, Scheduled.class).stream()
-        .map(Scheduled::zone)
-        .toList();
+    List<String> zones = new ArrayList<>();
+    for (Scheduled schedule :
+        AnnotatedElementUtils.getMergedRepeatableAnnotations(method, Scheduled.class)) {
+      zones.add(schedule.zone());
+    }
+    return zones;
   }
 
   @Override

@@ -8,7 +8,6 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -37,12 +36,12 @@ public final class ScheduledMethods implements RuntimeHintsRegistrar {
   private static final String REACTIVE =
       "org.springframework.scheduling.annotation.ScheduledAnnotationReactiveSupport$SubscribingRunnable";
 
-  private static final @Nullable Field TRACKED_TASK = fieldOf(TRACKING, Runnable.class);
+  private static final @Nullable Field TRACKED_TASK = fieldOf(TRACKING, null, Runnable.class);
   private static final @Nullable Class<?> TRACKING_CLASS =
       TRACKED_TASK == null ? null : TRACKED_TASK.getDeclaringClass();
 
   private static final @Nullable Field HANDLED_TASK =
-      fieldOf(DelegatingErrorHandlingRunnable.class.getName(), Runnable.class);
+      fieldOf(DelegatingErrorHandlingRunnable.class.getName(), null, Runnable.class);
 
   /** Without this library, the fields of the reactive wrapper cannot even be listed. */
   private static final boolean HAS_REACTIVE_STREAMS =
@@ -50,11 +49,11 @@ public final class ScheduledMethods implements RuntimeHintsRegistrar {
 
   /** Supplies an object that knows the method. */
   private static final @Nullable Field REACTIVE_CONTEXT =
-      !HAS_REACTIVE_STREAMS ? null : fieldOf(REACTIVE, "contextSupplier");
+      !HAS_REACTIVE_STREAMS ? null : fieldOf(REACTIVE, "contextSupplier", Supplier.class);
 
   /** Spring keeps one such list for each bean, so it tells the beans of one class apart. */
   private static final @Nullable Field REACTIVE_SUBSCRIPTIONS =
-      !HAS_REACTIVE_STREAMS ? null : fieldOf(REACTIVE, List.class);
+      !HAS_REACTIVE_STREAMS ? null : fieldOf(REACTIVE, null, List.class);
 
   ScheduledMethods() {}
 
@@ -132,22 +131,14 @@ public final class ScheduledMethods implements RuntimeHintsRegistrar {
     return requireNonNull(ReflectionUtils.getField(requireNonNull(field), wrapper));
   }
 
-  static @Nullable Field fieldOf(String wrapperClass, Class<?> type) {
-    return readable(wrapperClass, wrapper -> ReflectionUtils.findField(wrapper, null, type));
-  }
-
-  private static @Nullable Field fieldOf(String wrapperClass, String name) {
-    return readable(wrapperClass, wrapper -> ReflectionUtils.findField(wrapper, name));
-  }
-
-  /** A field of a wrapper, or null if there is none that can be read. */
-  private static @Nullable Field readable(
-      String wrapperClass, Function<Class<?>, @Nullable Field> finder) {
+  /** The wrapper's field with this name, if one is given, and type. Null if none can be read. */
+  static @Nullable Field fieldOf(String wrapperClass, @Nullable String name, Class<?> type) {
     ClassLoader loader = TaskScheduler.class.getClassLoader();
     if (!ClassUtils.isPresent(wrapperClass, loader)) {
       return null;
     }
-    Field field = finder.apply(ClassUtils.resolveClassName(wrapperClass, loader));
+    Field field =
+        ReflectionUtils.findField(ClassUtils.resolveClassName(wrapperClass, loader), name, type);
     return field != null && field.trySetAccessible() ? field : null;
   }
 }

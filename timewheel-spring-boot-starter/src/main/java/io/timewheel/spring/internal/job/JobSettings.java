@@ -54,11 +54,11 @@ public record JobSettings(String name, @Nullable Duration timeout, Duration jitt
   private static String checkName(String name) {
     Assert.hasText(name, "The name of a job must not be blank");
     String printable = LogText.oneLine(name);
-    Assert.isTrue(
-        name.length() <= MAX_NAME_LENGTH && printable.equals(name),
-        () ->
-            "The name of a job must be one line of at most %d characters, but is '%s'"
-                .formatted(MAX_NAME_LENGTH, StringUtils.truncate(printable, MAX_NAME_LENGTH)));
+    if (name.length() > MAX_NAME_LENGTH || !printable.equals(name)) {
+      throw new IllegalArgumentException(
+          "The name of a job must be one line of at most %d characters, but is '%s'"
+              .formatted(MAX_NAME_LENGTH, StringUtils.truncate(printable, MAX_NAME_LENGTH)));
+    }
     return name;
   }
 

@@ -9,8 +9,8 @@ class ScheduledMethodsTest {
   void aClassOrFieldOfSpringsThatIsGoneIsNoError() {
     assertThat(
             ScheduledMethods.fieldOf(
-                "org.springframework.scheduling.config.Renamed", Runnable.class))
+                "org.springframework.scheduling.config.Renamed", null, Runnable.class))
         .isNull();
-    assertThat(ScheduledMethods.fieldOf(Object.class.getName(), Runnable.class)).isNull();
+    assertThat(ScheduledMethods.fieldOf(Object.class.getName(), null, Runnable.class)).isNull();
   }
 }
