@@ -19,7 +19,6 @@ import io.timewheel.spring.internal.bridge.SchedulerState;
 import io.timewheel.spring.internal.bridge.WheelDefaults;
 import io.timewheel.spring.internal.bridge.WheelSettings;
 import io.timewheel.spring.internal.job.JobHost;
-import io.timewheel.spring.internal.job.RunTimeout;
 import io.timewheel.spring.internal.job.ScopedBeans;
 import io.timewheel.spring.internal.job.SeriesStarter;
 import java.time.Clock;
@@ -242,7 +241,9 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
   public synchronized void setPoolSize(int poolSize) {
     super.setPoolSize(poolSize);
     state.setMaxPoolSize(poolSize);
-    ifInitialized(executor -> executor.setPoolSize(poolSize));
+    if (state.isInitialized()) {
+      state.executor().setPoolSize(poolSize);
+    }
   }
 
   /** The value of {@link #setPoolSize}, as opposed to the number of threads started so far. */
@@ -351,29 +352,29 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
   public ScheduledFuture<?> schedule(Runnable task, Instant startTime) {
     ScheduledMethod method = ScheduledMethods.find(task);
     return method != null
-        ? series.once(method, task, nanosUntil(startTime))
+        ? series.once(method, task, startTime)
         : state.executors().forOneRunOf(task).schedule(task, nanosUntil(startTime), NANOSECONDS);
   }
 
   @Override
   public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Instant startTime, Duration period) {
-    return series.atFixedRate(task, nanosUntil(startTime), period);
+    return series.atFixedRate(task, requireNonNull(startTime, "startTime"), period);
   }
 
   @Override
   public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Duration period) {
-    return series.atFixedRate(task, 0, period);
+    return series.atFixedRate(task, null, period);
   }
 
   @Override
   public ScheduledFuture<?> scheduleWithFixedDelay(
       Runnable task, Instant startTime, Duration delay) {
-    return series.withFixedDelay(task, nanosUntil(startTime), delay);
+    return series.withFixedDelay(task, requireNonNull(startTime, "startTime"), delay);
   }
 
   @Override
   public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Duration delay) {
-    return series.withFixedDelay(task, 0, delay);
+    return series.withFixedDelay(task, null, delay);
   }
 
   /** The wall clock is read before the executor reads its own, so the error is never early. */
@@ -382,7 +383,7 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
   }
 
   private void routeErrors(WheelScheduledExecutor executor) {
-    state.setExecutors(new ErrorRouting(executor, errorHandler, RunTimeout::stopForErrorHandler));
+    state.setExecutors(new ErrorRouting(executor, errorHandler));
   }
 
   private synchronized void applyDefaults(WheelSettings defaults) {

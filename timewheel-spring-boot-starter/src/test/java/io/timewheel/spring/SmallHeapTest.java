@@ -51,7 +51,9 @@ class SmallHeapTest {
         .isBetween(48L, 100L);
   }
 
-  /** Fills the heap to the last byte, several times, while series, timers and keys come due. */
+  /**
+   * Fills the heap to the last byte, several times, while series, jobs, timers and keys come due.
+   */
   static class PassingShortage {
     private static Object[] hoard;
 
@@ -61,12 +63,16 @@ class SmallHeapTest {
       scheduler.setThreadPerTask(args[0].equals("thread per task"));
       scheduler.setPoolSize(args[0].equals("1") ? 1 : 4);
       scheduler.initialize();
-      var runs = new AtomicIntegerArray(4);
+      var runs = new AtomicIntegerArray(6);
       Duration period = Duration.ofMillis(5);
       scheduler.scheduleAtFixedRate(() -> runs.incrementAndGet(0), period);
       scheduler.scheduleWithFixedDelay(() -> runs.addAndGet(1, new String[1].length), period);
       scheduler.schedule(() -> runs.incrementAndGet(2), new PeriodicTrigger(period));
       scheduler.schedule(() -> runs.incrementAndGet(3), new CronTrigger("* * * * * *"));
+      scheduler.job(
+          "delay", () -> runs.addAndGet(4, new String[1].length), new PeriodicTrigger(period));
+      scheduler.job(
+          "trigger", () -> runs.incrementAndGet(5), context -> Instant.now().plus(period));
       var expired = new AtomicInteger();
       KeyedTimers<Integer> keys = scheduler.keyed("keys", key -> expired.incrementAndGet());
       List<Future<?>> futures = new ArrayList<>();
@@ -80,8 +86,10 @@ class SmallHeapTest {
         fillForHalfASecond();
       }
 
-      int[] before = IntStream.range(0, 4).map(runs::get).toArray();
-      await().until(() -> IntStream.range(0, 4).allMatch(i -> runs.get(i) > before[i] + 1));
+      int[] before = IntStream.range(0, runs.length()).map(runs::get).toArray();
+      await()
+          .until(
+              () -> IntStream.range(0, runs.length()).allMatch(i -> runs.get(i) > before[i] + 1));
       await().until(() -> futures.stream().allMatch(Future::isDone) && expired.get() == 2000);
       scheduler.schedule(() -> {}, Instant.now().plusMillis(1)).get();
       scheduler.getScheduledExecutor().close();

@@ -1,5 +1,6 @@
 package io.timewheel.spring.internal.bridge;
 
+import io.timewheel.FailureHandler;
 import io.timewheel.WheelScheduledExecutor;
 import java.lang.reflect.UndeclaredThrowableException;
 import org.jspecify.annotations.Nullable;
@@ -26,27 +27,23 @@ public final class ErrorRouting {
   public final boolean hasCustomHandler;
   final ErrorHandler seriesHandler;
   private final WheelScheduledExecutor once;
+  private final WheelScheduledExecutor series;
   private final WheelScheduledExecutor passingOn;
 
-  /**
-   * Creates the views of an executor.
-   *
-   * @param custom the application's error handler, or null for Spring's defaults
-   * @param beforeHandler called on a wrapped task's thread, before its failure is handled
-   */
-  public ErrorRouting(
-      WheelScheduledExecutor executor, @Nullable ErrorHandler custom, Runnable beforeHandler) {
+  /** The error handler is the application's, or null for Spring's defaults. */
+  public ErrorRouting(WheelScheduledExecutor executor, @Nullable ErrorHandler custom) {
     ErrorHandler onceHandler = custom != null ? custom : TaskUtils.getDefaultErrorHandler(false);
     this.seriesHandler = custom != null ? custom : TaskUtils.getDefaultErrorHandler(true);
     this.hasCustomHandler = custom != null;
     this.plain = executor;
-    this.once = executor.handling(failure -> onceHandler.handleError(unwrap(failure)));
+    this.once = executor.handling(new Unwrapping(onceHandler));
+    this.series = executor.handling(new Unwrapping(seriesHandler));
     this.passingOn =
         executor.handling(
             failure -> {
               throw failure;
             });
-    this.tracing = new SeriesTracing(seriesHandler, beforeHandler);
+    this.tracing = new SeriesTracing(seriesHandler);
     this.forWrappedSeries = executor.handling(SeriesTracing::repeatHandlerResult);
     this.forCallables =
         executor.handling(
@@ -57,6 +54,11 @@ public final class ErrorRouting {
                 throw wrapped.getUndeclaredThrowable();
               }
             });
+  }
+
+  /** The view for what {@link SeriesTracing#wrapperIfTraced} has returned. */
+  public WheelScheduledExecutor forSeriesOf(Runnable task) {
+    return task instanceof SeriesTracing.Traced ? forWrappedSeries : series;
   }
 
   /** The view for a task that runs once. As in Spring, one that has an error handler keeps it. */
@@ -70,5 +72,13 @@ public final class ErrorRouting {
     return failure instanceof UndeclaredThrowableException wrapped
         ? wrapped.getUndeclaredThrowable()
         : failure;
+  }
+
+  /** Does what {@link DelegatingErrorHandlingRunnable} does with a failure. */
+  private record Unwrapping(ErrorHandler handler) implements FailureHandler {
+    @Override
+    public void handle(Throwable failure) {
+      handler.handleError(unwrap(failure));
+    }
   }
 }

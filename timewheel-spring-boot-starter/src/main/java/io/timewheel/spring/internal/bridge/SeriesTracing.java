@@ -29,7 +29,7 @@ import org.springframework.util.ReflectionUtils;
  */
 @SuppressWarnings("serial") // Serializable through Spring's thread factory, but never serialised.
 public final class SeriesTracing {
-  /** A task that an agent has wrapped. The original is kept for its name. */
+  /** A task that runs in its wrapper. The original is kept for its name. */
   record Traced(Runnable original, Runnable wrapper) implements Runnable {
     @Override
     public void run() {
@@ -46,6 +46,7 @@ public final class SeriesTracing {
   private record HandlerResult(@Nullable Throwable thrown) {}
 
   private static final ThreadLocal<@Nullable HandlerResult> HANDLER_RESULT = new ThreadLocal<>();
+  private static final ThreadLocal<@Nullable Runnable> BEFORE_HANDLER = new ThreadLocal<>();
   private static final ThreadLocal<@Nullable Runnable> CAPTURED = new ThreadLocal<>();
   private static final ScheduledExecutorService CAPTURING = new CapturingExecutor();
 
@@ -58,13 +59,8 @@ public final class SeriesTracing {
         }
       };
 
-  /** The error handler is called on the task's thread, just after {@code beforeHandler}. */
-  SeriesTracing(ErrorHandler handler, Runnable beforeHandler) {
-    this.errorHandler =
-        failure -> {
-          beforeHandler.run();
-          handleAndRethrow(failure, handler);
-        };
+  SeriesTracing(ErrorHandler handler) {
+    this.errorHandler = failure -> handleAndRethrow(failure, handler);
     springScheduler.setErrorHandler(errorHandler);
   }
 
@@ -84,11 +80,18 @@ public final class SeriesTracing {
     return wrapper == task ? new DelegatingErrorHandlingRunnable(task, errorHandler) : wrapper;
   }
 
-  /** The wrapper in a form that reports can find the task's name in. */
-  public static Runnable named(Runnable task, Runnable wrapper) {
-    return ScheduledMethods.onlyHandlesErrorsOf(wrapper, task)
-        ? wrapper
-        : new Traced(task, wrapper);
+  /**
+   * The task itself, unless an agent has wrapped it or it has an error handler of its own. The
+   * executor can call the error handler as well as Spring's wrapper can, and each run is then
+   * spared a visit to one more object.
+   */
+  public static Runnable wrapperIfTraced(Runnable task, Runnable wrapper) {
+    return ScheduledMethods.onlyHandlesErrorsOf(wrapper, task) ? task : new Traced(task, wrapper);
+  }
+
+  /** Sets what the calling thread does just before it calls an error handler. Null for nothing. */
+  public static void beforeErrorHandler(@Nullable Runnable action) {
+    BEFORE_HANDLER.set(action);
   }
 
   /** Treats a failure that no wrapped task threw as though one had. It always throws. */
@@ -109,6 +112,10 @@ public final class SeriesTracing {
   }
 
   private static void handleAndRethrow(Throwable failure, ErrorHandler handler) {
+    Runnable before = BEFORE_HANDLER.get();
+    if (before != null) {
+      before.run();
+    }
     Throwable thrown = null;
     try {
       handler.handleError(failure);

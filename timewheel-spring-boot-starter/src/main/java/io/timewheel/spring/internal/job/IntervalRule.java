@@ -11,7 +11,6 @@ import java.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.format.annotation.DurationFormat;
 import org.springframework.format.datetime.standard.DurationFormatterUtils;
-import org.springframework.util.Assert;
 
 /** A fixed rate, a fixed delay or a single run, on the monotonic clock. */
 final class IntervalRule implements ScheduleRule, Timetable {
@@ -26,24 +25,26 @@ final class IntervalRule implements ScheduleRule, Timetable {
   private final long initialNanos;
   private final Instant first;
   private final Duration period;
-  private final String description;
 
-  /** The period of a single run is not used. */
+  /** The first run is {@code initialNanos} from now. The period of a single run is not used. */
   IntervalRule(Kind kind, long initialNanos, Duration period, JobHost host) {
-    Assert.isTrue(
-        kind == Kind.ONCE || period.compareTo(Duration.ZERO) > 0,
-        () -> "The period or delay must be positive, but is " + period);
+    this.first = host.steadyClock().instant().plusNanos(Math.max(0, initialNanos));
+    if (kind != Kind.ONCE && period.compareTo(Duration.ZERO) <= 0) {
+      throw new IllegalArgumentException("The period or delay must be positive, but is " + period);
+    }
     this.kind = kind;
     this.host = host;
     this.initialNanos = initialNanos;
-    this.first = host.steadyClock().instant().plusNanos(Math.max(0, initialNanos));
     this.period = Duration.ofNanos(NANOSECONDS.convert(period)); // At most 292 years.
-    this.description =
-        switch (kind) {
-          case RATE -> "every " + format(this.period);
-          case DELAY -> format(this.period) + " after each run";
-          case ONCE -> "once";
-        };
+  }
+
+  /**
+   * A null start means now. The two clocks are read one straight after the other, so however long
+   * the job then takes to set up, its times are not late.
+   */
+  static IntervalRule startingAt(
+      @Nullable Instant start, Kind kind, Duration period, JobHost host) {
+    return new IntervalRule(kind, host.nanosUntil(start), period, host);
   }
 
   /** Such as "1h30m". */
@@ -53,7 +54,16 @@ final class IntervalRule implements ScheduleRule, Timetable {
 
   @Override
   public String description() {
-    return description;
+    return switch (kind) {
+      case RATE -> "every " + format(period);
+      case DELAY -> format(period) + " after each run";
+      case ONCE -> "once";
+    };
+  }
+
+  @Override
+  public Instant startOf(JobRun run) {
+    return SteadyClock.instantAt(run.startNanos);
   }
 
   @Override

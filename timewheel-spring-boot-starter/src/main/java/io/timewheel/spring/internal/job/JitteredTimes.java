@@ -24,28 +24,28 @@ final class JitteredTimes implements Timetable {
 
   private final ScheduleRule rule;
   private final Timetable timetable;
-  private final Duration jitter;
+  private final long jitterNanos;
 
   /** Of the pending or current run. Null once there are no more. */
   private volatile @Nullable Time time;
 
   private volatile boolean triesAgain;
 
-  private JitteredTimes(ScheduleRule rule, Duration jitter) {
+  private JitteredTimes(ScheduleRule rule, long jitterNanos) {
     this.rule = rule;
     this.timetable = rule.newTimetable();
-    this.jitter = jitter;
+    this.jitterNanos = jitterNanos;
   }
 
   static JitteredTimes fromTheStart(ScheduleRule rule, Duration jitter) {
-    JitteredTimes times = new JitteredTimes(rule, jitter);
+    JitteredTimes times = new JitteredTimes(rule, jitter.toNanos());
     times.plan(times.timetable.first());
     return times;
   }
 
   /** A copy for a series that has been stopped, with the time at which it was due next. */
   JitteredTimes stoppedAt(@Nullable Instant due) {
-    JitteredTimes copy = new JitteredTimes(rule, jitter);
+    JitteredTimes copy = new JitteredTimes(rule, jitterNanos);
     Time last = time;
     copy.time = due == null || last == null ? null : new Time(last.planned, due);
     return copy;
@@ -68,7 +68,7 @@ final class JitteredTimes implements Timetable {
   }
 
   boolean hasJitter() {
-    return !jitter.isZero();
+    return jitterNanos > 0;
   }
 
   /** The time of the pending or current run, and so the first for a new series. */
@@ -87,20 +87,24 @@ final class JitteredTimes implements Timetable {
       return finished.plusNanos(
           Math.max(SOONEST_RETRY_NANOS, Math.min(tenthOfWait, LATEST_RETRY_NANOS)));
     }
-    // Take the jitter out, or a cron would skip its next time when a late run reaches past it.
-    Duration shift =
-        rule.hasFixedTimes() ? Duration.between(last.planned, last.due) : Duration.ZERO;
-    plan(timetable.next(last.planned, started.minus(shift), finished.minus(shift)));
+    if (jitterNanos > 0 && rule.hasFixedTimes()) {
+      // Take the jitter out, or a cron would skip its next time when a late run reaches past it.
+      Duration shift = Duration.between(last.planned, last.due);
+      plan(timetable.next(last.planned, started.minus(shift), finished.minus(shift)));
+    } else {
+      plan(timetable.next(last.planned, started, finished));
+    }
     return first();
   }
 
   private void plan(@Nullable Instant planned) {
-    if (planned == null) {
-      time = null;
-      return;
-    }
-    long nanos = hasJitter() ? ThreadLocalRandom.current().nextLong(jitter.toNanos()) : 0;
+    time =
+        planned == null ? null : new Time(planned, jitterNanos > 0 ? withJitter(planned) : planned);
+  }
+
+  private Instant withJitter(Instant planned) {
     long roomNanos = WheelScheduledExecutor.nanosBetween(planned, Instant.MAX);
-    time = new Time(planned, planned.plusNanos(Math.min(nanos, roomNanos)));
+    return planned.plusNanos(
+        Math.min(ThreadLocalRandom.current().nextLong(jitterNanos), roomNanos));
   }
 }

@@ -2,20 +2,17 @@ package io.timewheel.spring.internal.job;
 
 import io.timewheel.ManualTime;
 import io.timewheel.MissedRuns;
-import io.timewheel.TimeSource;
+import io.timewheel.WheelScheduledExecutor;
 import io.timewheel.spring.internal.bridge.ErrorRouting;
 import io.timewheel.spring.internal.bridge.SchedulerState;
 import java.time.Clock;
 import java.time.Instant;
-import java.time.InstantSource;
-import java.time.ZoneOffset;
 import org.jspecify.annotations.Nullable;
 
 /** What jobs need from their scheduler. Its settings may change until it is first used. */
 public final class JobHost {
   private final SchedulerState state;
-  private volatile Clock steadyClock = steadyClock(System::nanoTime);
-  private volatile boolean manualTime;
+  private volatile SteadyClock steadyClock = new SteadyClock(null);
   private volatile boolean coalesces;
 
   public JobHost(SchedulerState state) {
@@ -23,8 +20,7 @@ public final class JobHost {
   }
 
   public void setManualTime(ManualTime time) {
-    steadyClock = steadyClock(time);
-    manualTime = true;
+    steadyClock = new SteadyClock(time);
   }
 
   public void setMissedRuns(@Nullable MissedRuns missedRuns) {
@@ -39,23 +35,17 @@ public final class JobHost {
     return state.scheduler.getClock();
   }
 
-  /** The wheel's monotonic time, as a clock. Only differences between its instants count. */
-  Clock steadyClock() {
+  SteadyClock steadyClock() {
     return steadyClock;
   }
 
-  boolean isOnManualTime() {
-    return manualTime;
+  /** The delay until a time on the wall clock, or zero for null. */
+  long nanosUntil(@Nullable Instant time) {
+    return time == null ? 0 : WheelScheduledExecutor.nanosBetween(wallClock().instant(), time);
   }
 
   /** Whether a fixed rate runs only once for all the runs that it has missed. */
   boolean coalescesMissedRuns() {
     return coalesces;
-  }
-
-  private static Clock steadyClock(TimeSource time) {
-    long originNanos = time.nanoTime();
-    InstantSource source = () -> Instant.EPOCH.plusNanos(time.nanoTime() - originNanos);
-    return source.withZone(ZoneOffset.UTC);
   }
 }

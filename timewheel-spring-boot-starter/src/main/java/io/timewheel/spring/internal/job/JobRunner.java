@@ -2,6 +2,8 @@ package io.timewheel.spring.internal.job;
 
 import io.timewheel.WheelScheduledExecutor;
 import io.timewheel.spring.Job;
+import io.timewheel.spring.internal.bridge.ErrorRouting;
+import io.timewheel.spring.internal.bridge.NamedTask;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.RejectedExecutionException;
@@ -26,11 +28,12 @@ final class JobRunner {
 
   private final Object lock;
   private final JobSettings settings;
+  private final String name;
   private final JobHost host;
-  private final Set<String> runningNames;
+  private final Set<String> cancelledButRunning;
   private final Consumer<JobSchedule> afterRun;
 
-  private volatile JobHistory history = JobHistory.EMPTY;
+  private volatile @Nullable JobRun last;
   private volatile @Nullable JobRun running;
   private volatile @Nullable JobSchedule extra;
 
@@ -39,27 +42,35 @@ final class JobRunner {
 
   private long runsBegun;
 
+  // Of the run in progress.
+  private @Nullable JobSchedule runningSchedule;
+  private @Nullable Thread worker;
+  private boolean holdsName;
+
   /**
    * Creates the runner of a job.
    *
-   * @param runningNames shared by all jobs, so that one that is cancelled and made again waits too
+   * @param cancelledButRunning names, shared by all jobs, so that a job that is cancelled and made
+   *     again waits for its old run
    * @param afterRun called under the lock with the schedule whose run has ended
    */
   JobRunner(
       Object lock,
       JobSettings settings,
       JobHost host,
-      Set<String> runningNames,
+      Set<String> cancelledButRunning,
       Consumer<JobSchedule> afterRun) {
     this.lock = lock;
     this.settings = settings;
+    this.name = settings.name();
     this.host = host;
-    this.runningNames = runningNames;
+    this.cancelledButRunning = cancelledButRunning;
     this.afterRun = afterRun;
   }
 
-  JobHistory history() {
-    return history;
+  /** The last run that has ended. */
+  @Nullable JobRun last() {
+    return last;
   }
 
   @Nullable JobRun running() {
@@ -67,8 +78,22 @@ final class JobRunner {
   }
 
   boolean isRunning(JobSchedule schedule) {
-    JobRun run = running;
-    return run != null && run.schedule == schedule;
+    return runningSchedule == schedule;
+  }
+
+  /** A run ends under the lock, so this cannot reach the worker's next task. */
+  void interrupt() {
+    if (worker != null) {
+      worker.interrupt();
+    }
+  }
+
+  /** Keeps any new job of this name waiting until the run in progress has ended. */
+  void holdNameWhileRunning() {
+    if (running != null) {
+      holdsName = true;
+      cancelledButRunning.add(name);
+    }
   }
 
   /** The extra run, unless the executor has given it up, say because its decorator threw. */
@@ -79,10 +104,7 @@ final class JobRunner {
 
   /** Puts a schedule on the wheel. */
   void start(JobSchedule schedule, JitteredTimes times) {
-    schedule.start(
-        host.executors().forWrappedSeries,
-        times,
-        new JobTask(settings.name(), starter -> onDue(schedule, starter)));
+    schedule.start(host.executors().forWrappedSeries, times, new Starter(schedule));
   }
 
   void addRequestedRun(Runnable task) {
@@ -95,7 +117,7 @@ final class JobRunner {
     try {
       addExtra(task);
     } catch (RejectedExecutionException refusal) {
-      logger.warn("Skipped a run of the job '" + settings.name() + "'", refusal);
+      logger.warn("Skipped a run of the job '" + name + "'", refusal);
     }
   }
 
@@ -124,42 +146,20 @@ final class JobRunner {
     wanted.stopWaiting(); // A run that began before this call is no reason to drop this one.
   }
 
-  private void onDue(JobSchedule schedule, JobTask starter) {
-    JobRun run;
-    synchronized (lock) {
-      run = isWanted(schedule, starter) ? tryToBegin(schedule) : null;
-    }
-    if (run != null) {
-      try {
-        run.perform();
-      } finally {
-        end(run);
-      }
-    }
-  }
-
-  /**
-   * False for a series that has been stopped, and for a rate or delay after shutdown. The executor
-   * sees one with jitter as a timetable, and would let it run once more.
-   */
-  private boolean isWanted(JobSchedule schedule, JobTask starter) {
-    WheelScheduledExecutor executor = host.executors().plain;
-    return schedule.isStartedBy(starter)
-        && !(schedule.rule.isPeriodic()
-            && executor.isShutdown()
-            && !executor.getContinueExistingPeriodicTasksAfterShutdownPolicy());
-  }
-
+  /** Returns null if the run has to wait or is dropped. */
   private @Nullable JobRun tryToBegin(JobSchedule schedule) {
-    JobRun run = schedule.isSuperseded(runsBegun) ? null : new JobRun(schedule, settings, host);
-    if (run != null && !runningNames.add(settings.name())) {
-      waitForTurn(schedule);
-      return null;
-    }
-    if (run != null) {
+    JobRun run = null;
+    if (!schedule.isSuperseded(runsBegun)) {
+      if (running != null || cancelledButRunning.contains(name)) {
+        waitForTurn(schedule);
+        return null;
+      }
+      run = new JobRun(host.wallClock().instant(), host.steadyClock().nanos());
+      schedule.begin(run);
+      runningSchedule = schedule;
+      worker = Thread.currentThread();
       running = run;
       runsBegun++;
-      schedule.markRunBegun();
     }
     schedule.stopWaiting();
     if (schedule == extra) {
@@ -168,8 +168,19 @@ final class JobRunner {
     return run;
   }
 
+  /**
+   * The executor sees a rate or delay with jitter as a timetable, which a shutdown lets run once.
+   */
+  private boolean isStoppedByShutdown(JobSchedule schedule) {
+    if (!schedule.usesTimetable || !schedule.rule.isPeriodic()) {
+      return false;
+    }
+    WheelScheduledExecutor executor = host.executors().plain;
+    return executor.isShutdown() && !executor.getContinueExistingPeriodicTasksAfterShutdownPolicy();
+  }
+
   private void waitForTurn(JobSchedule schedule) {
-    if (schedule.rule.usesTimetable(schedule.times())) {
+    if (schedule.usesTimetable) {
       schedule.waitFrom(runsBegun);
       schedule.times().tryAgain();
     } else if (schedule.rule.hasFixedTimes()) {
@@ -177,14 +188,74 @@ final class JobRunner {
     }
   }
 
-  private void end(JobRun run) {
+  /** Runs the task. A failure has been through the error handler, and is thrown to be counted. */
+  private void perform(Runnable task, JobRun run) {
+    Duration limit = settings.timeout();
+    RunTimeout timeout = null;
+    try {
+      if (limit != null) {
+        timeout = RunTimeout.start(name, limit, host.steadyClock());
+      }
+      task.run();
+    } catch (Throwable failure) {
+      run.error = ErrorRouting.unwrap(failure).getClass().getName();
+      if (!host.executors().hasCustomHandler) { // Spring's has logged the failure, but no name.
+        logger.warn("The job '" + name + "' failed with " + run.error);
+      }
+      throw failure;
+    } finally {
+      run.timedOut = timeout != null && timeout.stop();
+    }
+    if (timeout != null && run.timedOut) {
+      host.executors().tracing.fail(timeout.asException());
+    }
+  }
+
+  private void end(JobSchedule schedule, JobRun run) {
+    run.end(host.steadyClock().nanos(), last);
     synchronized (lock) {
-      try {
-        history = history.with(run.result());
-      } finally { // Even if the heap is full.
-        running = null;
-        runningNames.remove(settings.name());
-        afterRun.accept(run.schedule);
+      last = run;
+      running = null;
+      runningSchedule = null;
+      worker = null;
+      if (holdsName) {
+        holdsName = false;
+        cancelledButRunning.remove(name);
+      }
+      afterRun.accept(schedule);
+    }
+  }
+
+  /** What the wheel holds for one series of the job. */
+  private final class Starter implements NamedTask {
+    private final JobSchedule schedule;
+
+    Starter(JobSchedule schedule) {
+      this.schedule = schedule;
+    }
+
+    @Override
+    public String name() {
+      return name;
+    }
+
+    @Override
+    public void run() {
+      JobRun run;
+      Runnable task;
+      synchronized (lock) {
+        run =
+            schedule.isStartedBy(this) && !isStoppedByShutdown(schedule)
+                ? tryToBegin(schedule)
+                : null;
+        task = schedule.task;
+      }
+      if (run != null) {
+        try {
+          perform(task, run);
+        } finally {
+          end(schedule, run);
+        }
       }
     }
   }

@@ -20,11 +20,14 @@ import org.jspecify.annotations.Nullable;
 final class JobSchedule {
   /** The starter is the task that the executor holds. It and the future are null while stopped. */
   private record Series(
-      JitteredTimes times, @Nullable ScheduledFuture<?> future, @Nullable JobTask starter) {}
+      JitteredTimes times, @Nullable ScheduledFuture<?> future, @Nullable Runnable starter) {}
 
   private static final long NOT_WAITING = Long.MAX_VALUE;
 
   final ScheduleRule rule;
+
+  /** See {@link ScheduleRule#usesTimetable}. */
+  final boolean usesTimetable;
 
   /** The job's task. Spring gives each schedule of a method its own, to track the outcomes. */
   volatile Runnable task;
@@ -35,14 +38,26 @@ final class JobSchedule {
   /** How many runs the job had begun when this schedule's run found it busy. */
   private long waitingSinceRun = NOT_WAITING;
 
-  /** When its last run began, on the rule's clock. */
-  private Instant lastBegan = Instant.MIN;
+  private @Nullable JobRun lastBegun;
+
+  /** Worked out when it is first asked for. */
+  private volatile @Nullable String description;
 
   /** Asks the rule for the first time, which may call a trigger. Starts nothing. */
   JobSchedule(ScheduleRule rule, Duration jitter, Runnable task) {
     this.rule = rule;
     this.task = task;
     this.series = new Series(JitteredTimes.fromTheStart(rule, jitter), null, null);
+    this.usesTimetable = rule.usesTimetable(series.times);
+  }
+
+  String description() {
+    String words = description;
+    if (words == null) {
+      words = rule.description();
+      description = words;
+    }
+    return words;
   }
 
   JitteredTimes times() {
@@ -58,7 +73,7 @@ final class JobSchedule {
     return current.future == null || failure() != null ? current.times.withoutMissed() : null;
   }
 
-  void start(WheelScheduledExecutor executor, JitteredTimes times, JobTask starter) {
+  void start(WheelScheduledExecutor executor, JitteredTimes times, Runnable starter) {
     series = new Series(times, rule.start(executor, starter, times), starter);
     stopWaiting();
   }
@@ -75,7 +90,7 @@ final class JobSchedule {
 
   /** False for the task of a series that was stopped just as a worker took it. */
   @SuppressWarnings("ReferenceEquality")
-  boolean isStartedBy(JobTask starter) {
+  boolean isStartedBy(Runnable starter) {
     return series.starter == starter;
   }
 
@@ -93,14 +108,23 @@ final class JobSchedule {
     waitingSinceRun = NOT_WAITING;
   }
 
-  void markRunBegun() {
-    lastBegan = rule.clock().instant();
+  /** Notes that its series has begun a run, and gives that run its lateness. */
+  void begin(JobRun run) {
+    Series current = series;
+    run.latenessNanos =
+        usesTimetable
+            ? WheelScheduledExecutor.nanosBetween(
+                requireNonNull(current.times.first()), rule.startOf(run))
+            : -requireNonNull(current.future).getDelay(NANOSECONDS);
+    lastBegun = run;
   }
 
   /** Whether a run is overdue. A series still shows the old time for a moment after each run. */
   boolean owesRun() {
     Instant due = dueTime();
-    return due != null && due.isAfter(lastBegan) && due.isBefore(rule.clock().instant());
+    return due != null
+        && (lastBegun == null || due.isAfter(rule.startOf(lastBegun)))
+        && due.isBefore(rule.clock().instant());
   }
 
   void markReplaced() {
@@ -147,18 +171,17 @@ final class JobSchedule {
       return null;
     }
     Series current = series;
-    if (current.future == null || rule.usesTimetable(current.times)) {
+    if (current.future == null || usesTimetable) {
       return current.times.first();
     }
     long delayNanos = current.future.getDelay(NANOSECONDS); // Read first, to err on the late side.
     return rule.clock().instant().plusNanos(delayNanos);
   }
 
-  /** How long the pending or current run has been due. Zero if it is not due yet. */
-  Duration lateness() {
+  /** Whether the time of the pending or current run has passed. */
+  boolean isOverdue() {
     Instant due = dueTime();
-    long nanos = due == null ? 0 : WheelScheduledExecutor.nanosBetween(due, rule.clock().instant());
-    return Duration.ofNanos(Math.max(0, nanos));
+    return due != null && due.isBefore(rule.clock().instant());
   }
 
   /** As {@link #dueTime}, on the wall clock. */

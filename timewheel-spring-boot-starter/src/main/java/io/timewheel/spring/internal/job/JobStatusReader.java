@@ -15,9 +15,10 @@ record JobStatusReader(
     JobSettings settings,
     JobRunner runner) {
 
-  JobStatus status(Clock clock) {
+  JobStatus status(JobHost host) {
+    Clock clock = host.wallClock();
     JobRun run = runner.running();
-    JobHistory history = runner.history();
+    JobRun last = runner.last();
     JobSchedule extra = runner.extra();
     Instant next = extra == null || run != null ? null : extra.nextRun(clock);
     Throwable failure = null;
@@ -34,19 +35,17 @@ record JobStatusReader(
         paused,
         next,
         run == null ? null : run.started,
-        run != null && run.isStuck(history),
-        history.runs(),
-        history.failures(),
-        history.lastRun());
+        run != null && run.isStuck(host.steadyClock().nanos(), settings.timeout(), last),
+        last == null ? 0 : last.runs,
+        last == null ? 0 : last.failures,
+        last == null ? null : last.result());
   }
 
   private String describeSchedules() {
     String words =
         schedules.size() == 1
-            ? schedules.get(0).rule.description()
-            : schedules.stream()
-                .map(each -> each.rule.description())
-                .collect(Collectors.joining("; "));
+            ? schedules.get(0).description()
+            : schedules.stream().map(JobSchedule::description).collect(Collectors.joining("; "));
     return settings.jitter().isZero()
         ? words
         : words + ", jitter " + IntervalRule.format(settings.jitter());

@@ -26,8 +26,8 @@ import org.springframework.util.StringValueResolver;
 public final class Jobs {
   final JobHost host;
 
-  /** The names of the jobs that are running, cancelled ones included. */
-  final Set<String> runningNames = ConcurrentHashMap.newKeySet();
+  /** The names of the jobs that have been cancelled during a run, until that run ends. */
+  final Set<String> cancelledButRunning = ConcurrentHashMap.newKeySet();
 
   private final Timetables timetables;
   private final ConcurrentMap<String, WheelJob> byName = new ConcurrentSkipListMap<>();

@@ -5,9 +5,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.timewheel.spring.Job;
-import java.time.Clock;
+import io.timewheel.spring.internal.bridge.SeriesTracing;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeoutException;
@@ -23,19 +22,17 @@ import org.jspecify.annotations.Nullable;
  * be at its limit or shutting down. So all timeouts share one daemon thread, which exists only
  * while it is needed.
  */
-public final class RunTimeout {
+final class RunTimeout {
   private static final Log logger = LogFactory.getLog(Job.class);
   private static final ScheduledThreadPoolExecutor WATCHER = newWatcher();
-
-  private static final ThreadLocal<@Nullable RunTimeout> OF_THREAD = new ThreadLocal<>();
 
   /** Manual time can jump at any moment and tells nobody, so it is looked at this often. */
   private static final Duration MANUAL_TIME_POLL = Duration.ofMillis(5);
 
   private final String jobName;
   private final Duration timeout;
-  private final Clock clock;
-  private final Instant deadline;
+  private final SteadyClock clock;
+  private final long startNanos;
   private final Thread worker = Thread.currentThread();
 
   @GuardedBy("this")
@@ -48,30 +45,22 @@ public final class RunTimeout {
   private boolean stopped;
   private boolean timedOut;
 
-  private RunTimeout(String jobName, Duration timeout, Clock clock) {
+  private RunTimeout(String jobName, Duration timeout, SteadyClock clock) {
     this.jobName = jobName;
     this.timeout = timeout;
     this.clock = clock;
-    this.deadline = clock.instant().plus(timeout);
-  }
-
-  /** Starts to watch the calling thread. */
-  static RunTimeout start(String jobName, Duration timeout, JobHost host) {
-    RunTimeout watch = new RunTimeout(jobName, timeout, host.steadyClock());
-    watch.checkEvery((host.isOnManualTime() ? MANUAL_TIME_POLL : timeout).toNanos());
-    OF_THREAD.set(watch);
-    return watch;
+    this.startNanos = clock.nanos();
   }
 
   /**
-   * Stops the calling thread's timeout, if it has one, which must not cut an error handler short.
+   * Starts to watch the calling thread. It stops before an error handler, so as not to cut it
+   * short.
    */
-  public static void stopForErrorHandler() {
-    RunTimeout watch = OF_THREAD.get();
-    OF_THREAD.remove();
-    if (watch != null) {
-      watch.stop();
-    }
+  static RunTimeout start(String jobName, Duration timeout, SteadyClock clock) {
+    RunTimeout watch = new RunTimeout(jobName, timeout, clock);
+    SeriesTracing.beforeErrorHandler(watch::stop);
+    watch.checkEvery((clock.isManual() ? MANUAL_TIME_POLL : timeout).toNanos());
+    return watch;
   }
 
   /**
@@ -82,7 +71,7 @@ public final class RunTimeout {
       stopped = true;
       timedOut = isOverdue();
       stopChecks();
-      OF_THREAD.remove();
+      SeriesTracing.beforeErrorHandler(null);
       if (interrupted) {
         Thread.interrupted();
       }
@@ -135,7 +124,7 @@ public final class RunTimeout {
   }
 
   private boolean isOverdue() {
-    return !clock.instant().isBefore(deadline);
+    return clock.nanos() - startNanos >= timeout.toNanos();
   }
 
   private static ScheduledThreadPoolExecutor newWatcher() {

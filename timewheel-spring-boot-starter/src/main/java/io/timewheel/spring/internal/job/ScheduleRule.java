@@ -3,6 +3,7 @@ package io.timewheel.spring.internal.job;
 import io.timewheel.Timetable;
 import io.timewheel.WheelScheduledExecutor;
 import java.time.Clock;
+import java.time.Instant;
 import java.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +14,9 @@ interface ScheduleRule {
 
   /** The clock that the times are on. */
   Clock clock();
+
+  /** When a run began, on {@link #clock}. */
+  Instant startOf(JobRun run);
 
   /** The times before jitter, for one series to use. */
   Timetable newTimetable();

@@ -2,6 +2,7 @@ package io.timewheel.spring.internal.job;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.timewheel.WheelScheduledExecutor;
 import io.timewheel.spring.internal.bridge.ErrorRouting;
 import io.timewheel.spring.internal.bridge.ScheduledMethod;
 import io.timewheel.spring.internal.bridge.ScheduledMethods;
@@ -10,6 +11,7 @@ import io.timewheel.spring.internal.bridge.Timetables;
 import io.timewheel.spring.internal.job.IntervalRule.Kind;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.Trigger;
@@ -26,51 +28,51 @@ public final class SeriesStarter {
   }
 
   public @Nullable ScheduledFuture<?> byTrigger(Runnable task, Trigger trigger) {
-    ErrorRouting views = host.executors();
-    Runnable wrapped = views.tracing.wrapTriggered(task);
+    ErrorRouting executors = host.executors();
+    Runnable wrapper = executors.tracing.wrapTriggered(task);
     ScheduledMethod method = ScheduledMethods.find(task);
     if (method != null) {
-      return jobs.add(method, wrapped, jobs.ruleOf(trigger, method));
+      return jobs.add(method, wrapper, jobs.ruleOf(trigger, method));
     }
+    Runnable toRun = SeriesTracing.wrapperIfTraced(task, wrapper);
     Clock clock = host.wallClock();
-    return views.forWrappedSeries.schedule(
-        SeriesTracing.named(task, wrapped),
-        timetables.of(trigger, clock),
-        clock,
-        TriggerRule.followsClock(trigger));
+    return executors
+        .forSeriesOf(toRun)
+        .schedule(toRun, timetables.of(trigger, clock), clock, TriggerRule.followsClock(trigger));
   }
 
   /** A method with nothing but an initial delay is a job too, with a series of one run. */
-  public ScheduledFuture<?> once(ScheduledMethod method, Runnable task, long delayNanos) {
+  public ScheduledFuture<?> once(ScheduledMethod method, Runnable task, Instant start) {
+    Runnable wrapper = host.executors().tracing.wrapPeriodic(task);
     return jobs.add(
-        method,
-        host.executors().tracing.wrapPeriodic(task),
-        new IntervalRule(Kind.ONCE, delayNanos, Duration.ZERO, host));
+        method, wrapper, IntervalRule.startingAt(start, Kind.ONCE, Duration.ZERO, host));
   }
 
-  public ScheduledFuture<?> atFixedRate(Runnable task, long initialNanos, Duration period) {
-    ErrorRouting views = host.executors();
-    Runnable wrapped = views.tracing.wrapPeriodic(task);
-    ScheduledMethod method = ScheduledMethods.find(task);
-    return method != null
-        ? jobs.add(method, wrapped, new IntervalRule(Kind.RATE, initialNanos, period, host))
-        : views.forWrappedSeries.scheduleAtFixedRate(
-            SeriesTracing.named(task, wrapped),
-            initialNanos,
-            NANOSECONDS.convert(period),
-            NANOSECONDS);
+  /** A null start means now. */
+  public ScheduledFuture<?> atFixedRate(Runnable task, @Nullable Instant start, Duration period) {
+    return periodic(Kind.RATE, task, start, period);
   }
 
-  public ScheduledFuture<?> withFixedDelay(Runnable task, long initialNanos, Duration delay) {
-    ErrorRouting views = host.executors();
-    Runnable wrapped = views.tracing.wrapPeriodic(task);
+  /** A null start means now. */
+  public ScheduledFuture<?> withFixedDelay(Runnable task, @Nullable Instant start, Duration delay) {
+    return periodic(Kind.DELAY, task, start, delay);
+  }
+
+  private ScheduledFuture<?> periodic(
+      Kind kind, Runnable task, @Nullable Instant start, Duration period) {
+    ErrorRouting executors = host.executors();
+    Runnable wrapper = executors.tracing.wrapPeriodic(task);
     ScheduledMethod method = ScheduledMethods.find(task);
-    return method != null
-        ? jobs.add(method, wrapped, new IntervalRule(Kind.DELAY, initialNanos, delay, host))
-        : views.forWrappedSeries.scheduleWithFixedDelay(
-            SeriesTracing.named(task, wrapped),
-            initialNanos,
-            NANOSECONDS.convert(delay),
-            NANOSECONDS);
+    if (method != null) {
+      return jobs.add(method, wrapper, IntervalRule.startingAt(start, kind, period, host));
+    }
+    Runnable toRun = SeriesTracing.wrapperIfTraced(task, wrapper);
+    WheelScheduledExecutor executor = executors.forSeriesOf(toRun);
+    long periodNanos = NANOSECONDS.convert(period);
+    // Last of all: any time between this and the executor's call makes every run of a rate late.
+    long initialNanos = host.nanosUntil(start);
+    return kind == Kind.RATE
+        ? executor.scheduleAtFixedRate(toRun, initialNanos, periodNanos, NANOSECONDS)
+        : executor.scheduleWithFixedDelay(toRun, initialNanos, periodNanos, NANOSECONDS);
   }
 }

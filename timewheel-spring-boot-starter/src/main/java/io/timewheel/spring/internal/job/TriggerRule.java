@@ -4,6 +4,7 @@ import io.timewheel.Timetable;
 import io.timewheel.WheelScheduledExecutor;
 import io.timewheel.spring.internal.bridge.Timetables;
 import java.time.Clock;
+import java.time.Instant;
 import java.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.Trigger;
@@ -15,17 +16,14 @@ final class TriggerRule implements ScheduleRule {
   private final Trigger trigger;
   private final Clock clock;
   private final Timetables timetables;
-  private final String description;
+  private final @Nullable String zone;
 
   /** The zone is that of a cron, if it is known, and only goes into the description. */
   TriggerRule(Trigger trigger, @Nullable String zone, Clock clock, Timetables timetables) {
     this.trigger = trigger;
     this.clock = clock;
     this.timetables = timetables;
-    this.description =
-        trigger instanceof CronTrigger cron
-            ? "cron " + cron.getExpression() + (zone == null ? "" : " in " + zone)
-            : "trigger " + trigger.getClass().getName().replaceFirst("\\$\\$Lambda.*", " (lambda)");
+    this.zone = zone;
   }
 
   /** A PeriodicTrigger states a delay or a rate, which setting the wall clock must not change. */
@@ -35,7 +33,14 @@ final class TriggerRule implements ScheduleRule {
 
   @Override
   public String description() {
-    return description;
+    return trigger instanceof CronTrigger cron
+        ? "cron " + cron.getExpression() + (zone == null ? "" : " in " + zone)
+        : "trigger " + trigger.getClass().getName().replaceFirst("\\$\\$Lambda.*", " (lambda)");
+  }
+
+  @Override
+  public Instant startOf(JobRun run) {
+    return run.started;
   }
 
   @Override

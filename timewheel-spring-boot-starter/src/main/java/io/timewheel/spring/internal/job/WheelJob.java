@@ -4,13 +4,13 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.timewheel.spring.Job;
 import io.timewheel.spring.JobStatus;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.Trigger;
 import org.springframework.util.Assert;
@@ -45,7 +45,8 @@ final class WheelJob implements Job {
     this.origin = origin;
     this.paused = paused;
     this.jobs = jobs;
-    this.runner = new JobRunner(lock, settings, jobs.host, jobs.runningNames, this::afterRun);
+    this.runner =
+        new JobRunner(lock, settings, jobs.host, jobs.cancelledButRunning, this::afterRun);
   }
 
   @Override
@@ -55,8 +56,7 @@ final class WheelJob implements Job {
 
   @Override
   public JobStatus status() {
-    return new JobStatusReader(schedules, paused, cancelled, settings, runner)
-        .status(jobs.host.wallClock());
+    return new JobStatusReader(schedules, paused, cancelled, settings, runner).status(jobs.host);
   }
 
   @Override
@@ -137,7 +137,7 @@ final class WheelJob implements Job {
   void cancelAfterDueRuns() {
     synchronized (lock) {
       schedules.stream()
-          .filter(schedule -> schedule.rule.isPeriodic() || schedule.lateness().isZero())
+          .filter(schedule -> schedule.rule.isPeriodic() || !schedule.isOverdue())
           .forEach(JobSchedule::stop);
       unregister(/* passOnPause= */ false);
     }
@@ -175,8 +175,14 @@ final class WheelJob implements Job {
         return null;
       }
       startUnlessPaused(added);
-      Stream<JobSchedule> live = schedules.stream().filter(schedule -> schedule.dueTime() != null);
-      schedules = Stream.concat(live, Stream.of(added)).toList();
+      List<JobSchedule> live = new ArrayList<>();
+      for (JobSchedule schedule : schedules) {
+        if (schedule.dueTime() != null) {
+          live.add(schedule);
+        }
+      }
+      live.add(added);
+      schedules = List.copyOf(live);
       changed();
       return added;
     }
@@ -199,9 +205,8 @@ final class WheelJob implements Job {
         schedules = schedules.stream().filter(other -> other != removed).toList();
         changed();
       }
-      JobRun run = runner.running();
-      if (interrupt && run != null && (cancelled || run.schedule == removed)) {
-        run.worker.interrupt(); // A run ends under the lock, so this cannot reach a later task.
+      if (interrupt && (cancelled || runner.isRunning(removed))) {
+        runner.interrupt();
       }
     }
   }
@@ -267,9 +272,7 @@ final class WheelJob implements Job {
   private void replaceSchedules(JobSchedule replacement) {
     List<JobSchedule> replaced = schedules;
     boolean owesRun =
-        !paused
-            && replacement.lateness().isZero()
-            && replaced.stream().anyMatch(JobSchedule::owesRun);
+        !paused && !replacement.isOverdue() && replaced.stream().anyMatch(JobSchedule::owesRun);
     startUnlessPaused(replacement);
     replaced.forEach(JobSchedule::markReplaced);
     schedules = List.of(replacement);
@@ -312,6 +315,7 @@ final class WheelJob implements Job {
   /** The pause is passed on to the job of the same method, if its bean is created again. */
   private void unregister(boolean passOnPause) {
     cancelled = true;
+    runner.holdNameWhileRunning();
     jobs.remove(this, passOnPause && paused);
     changed();
   }
