@@ -356,6 +356,20 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
         : state.executors().forOneRunOf(task).schedule(task, nanosUntil(startTime), NANOSECONDS);
   }
 
+  /**
+   * Runs a task once, after a delay. It is cheaper than {@link #schedule(Runnable, Instant)}, since
+   * it does not read the wall clock, and treats a failure in the same way. A negative delay counts
+   * as none, and one of centuries as never.
+   *
+   * @throws TaskRejectedException if the scheduler is shut down or at its limit
+   */
+  public ScheduledFuture<?> schedule(Runnable task, Duration delay) {
+    return state
+        .executors()
+        .forOneRunOf(task)
+        .schedule(task, NANOSECONDS.convert(delay), NANOSECONDS);
+  }
+
   @Override
   public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Instant startTime, Duration period) {
     return series.atFixedRate(task, requireNonNull(startTime, "startTime"), period);

@@ -1,5 +1,6 @@
 package io.timewheel.spring;
 
+import static java.util.concurrent.TimeUnit.DAYS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -14,6 +15,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -100,6 +102,33 @@ class TimeWheelSchedulerTest {
     time.advance(Duration.ZERO);
     assertThat(seen).hasSize(runs);
     assertThat(series.getDelay(MILLISECONDS)).isEqualTo(750);
+  }
+
+  @Test
+  void aDelayCountsFromNowAndSaturates() {
+    ManualTime time = startAt("2027-01-01T00:00:00Z");
+    Runnable note = () -> seen.add(time.nanoTime());
+    Duration forever = ChronoUnit.FOREVER.getDuration();
+    scheduler.schedule(note, Duration.ofNanos(1500));
+    scheduler.schedule(note, forever.negated());
+    ScheduledFuture<?> never = scheduler.schedule(note, forever);
+    time.advance(Duration.ofDays(1));
+    assertThat(seen).containsExactly(0L, 1500L);
+    assertThat(never.getDelay(DAYS)).isGreaterThan(100_000);
+    assertThatIllegalArgumentException().isThrownBy(() -> scheduler.schedule(null, Duration.ZERO));
+  }
+
+  @Test
+  void aTaskWithADelayFailsAsOneWithAStartTimeDoes() throws Exception {
+    ManualTime time = startAt("2027-01-01T00:00:00Z");
+    Runnable failing = () -> Integer.parseInt("x");
+    ScheduledFuture<?> unhandled = scheduler.schedule(failing, Duration.ZERO);
+    scheduler.setErrorHandler(seen::add);
+    ScheduledFuture<?> handled = scheduler.schedule(failing, Duration.ZERO);
+    assertThatThrownBy(() -> time.advance(Duration.ZERO)).isInstanceOf(NumberFormatException.class);
+    assertThatThrownBy(unhandled::get).hasCauseInstanceOf(NumberFormatException.class);
+    assertThat(handled.get()).isNull();
+    assertThat(seen).singleElement().isInstanceOf(NumberFormatException.class);
   }
 
   @Test
