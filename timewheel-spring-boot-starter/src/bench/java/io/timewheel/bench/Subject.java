@@ -12,6 +12,7 @@ import io.timewheel.WheelTimer;
 import io.timewheel.adapter.NettyTimer;
 import io.timewheel.spring.TimeWheelScheduler;
 import io.timewheel.spring.actuate.TimeWheelMetrics;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.concurrent.ForkJoinPool;
@@ -167,7 +168,7 @@ interface Subject {
   record ByDuration(TimeWheelScheduler scheduler) implements Subject {
     @Override
     public Object schedule(Task task, long delayNanos) {
-      return scheduler.getScheduledExecutor().schedule(task, delayNanos, NANOSECONDS);
+      return scheduler.schedule(task, Duration.ofNanos(delayNanos));
     }
 
     @Override
