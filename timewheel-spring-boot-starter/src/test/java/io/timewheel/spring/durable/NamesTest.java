@@ -45,11 +45,9 @@ class NamesTest extends OnDatabases {
   static class FailingAndHealthy {}
 
   private static void schedule(App app, String name, int count, Instant dueAt) {
-    app.transaction()
-        .executeWithoutResult(
-            status ->
-                IntStream.range(0, count)
-                    .forEach(i -> app.timers().schedule(name, "k" + i, dueAt, null)));
+    app.timers()
+        .scheduleAll(
+            name, IntStream.range(0, count).mapToObj(i -> NewTimer.of("k" + i, dueAt)).toList());
   }
 
   @OnEveryDatabase
