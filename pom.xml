@@ -28,6 +28,9 @@
     <!-- Lets "mvn spring-boot:run" pass over every module but the sample. -->
     <spring-boot.run.skip>true</spring-boot.run.skip>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-.*</errorprone.flags>
+    <!-- H2 asserts that its free list matches its chunks, while another of its threads is
+         freeing some. That is harmless, but a failed assertion closes the database. -->
+    <h2.assertions>-da:org.h2...</h2.assertions>
   </properties>
 
   <dependencyManagement>
@@ -66,9 +69,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <!-- H2 asserts that its free list matches its chunks, while another of its threads is
-                 freeing some. That is harmless, but a failed assertion closes the database. -->
-            <argLine>-da:org.h2...</argLine>
+            <argLine>${h2.assertions}</argLine>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <!-- Turns a hang into a failure. No test asserts on speed. -->

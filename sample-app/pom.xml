@@ -68,6 +68,12 @@
         </executions>
       </plugin>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <argLine>${h2.assertions} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <executions>
           <execution>
@@ -76,8 +82,10 @@
               <goal>verify</goal>
             </goals>
             <configuration>
+              <skipTests>${skipTests}</skipTests>
               <systemPropertyVariables>
                 <sample.jar>${project.build.directory}/${project.build.finalName}.jar</sample.jar>
+                <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
               </systemPropertyVariables>
             </configuration>
           </execution>

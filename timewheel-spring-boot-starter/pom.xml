@@ -256,30 +256,34 @@
           </execution>
         </executions>
       </plugin>
-      <!-- Tests that mostly wait run side by side, in a JVM apart from those that need its main thread. -->
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <executions>
+          <!-- Most tests start applications and then wait, so three JVMs share out the classes.
+               None lives long enough to repay the optimising compiler. -->
           <execution>
             <id>default-test</id>
             <configuration>
-              <excludedGroups>side-by-side</excludedGroups>
+              <excludedGroups>alone | side-by-side</excludedGroups>
+              <forkCount>3</forkCount>
+              <argLine>${h2.assertions} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
             </configuration>
           </execution>
+          <!-- Then one JVM takes the rest, a class at a time: see @Alone and @OnEveryDatabaseAtOnce. -->
           <execution>
-            <id>side-by-side</id>
+            <id>one-jvm</id>
             <goals>
               <goal>test</goal>
             </goals>
             <configuration>
-              <groups>side-by-side</groups>
+              <groups>alone | side-by-side</groups>
               <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
-              <reportNameSuffix>side-by-side</reportNameSuffix>
+              <reportNameSuffix>one-jvm</reportNameSuffix>
               <properties>
                 <configurationParameters>
                   junit.jupiter.execution.parallel.enabled = true
                   junit.jupiter.execution.parallel.config.strategy = fixed
-                  junit.jupiter.execution.parallel.config.fixed.parallelism = 4
+                  junit.jupiter.execution.parallel.config.fixed.parallelism = 6
                 </configurationParameters>
               </properties>
             </configuration>
@@ -289,13 +293,20 @@
       <plugin>
         <artifactId>maven-source-plugin</artifactId>
       </plugin>
-      <plugin>
-        <artifactId>maven-javadoc-plugin</artifactId>
-      </plugin>
     </plugins>
   </build>
 
   <profiles>
+    <profile>
+      <id>javadoc</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <profile>
       <id>bench</id>
       <properties>

@@ -20,6 +20,9 @@
 
   <properties>
     <db-scheduler.version>16.7.1</db-scheduler.version>
+    <!-- H2 asserts that its free list matches its chunks, while another of its threads is
+         freeing some. That is harmless, but a failed assertion closes the database. -->
+    <h2.assertions>-da:org.h2...</h2.assertions>
   </properties>
 
   <dependencies>
@@ -193,15 +196,45 @@
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
+        <version>3.6.1</version>
         <configuration>
-          <!-- H2 asserts that its free list matches its chunks, while another of its threads is
-               freeing some. That is harmless, but a failed assertion closes the database. -->
-          <argLine>-da:org.h2...</argLine>
+          <argLine>${h2.assertions}</argLine>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <systemPropertyVariables>
             <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>
           </systemPropertyVariables>
         </configuration>
+        <executions>
+          <!-- Most tests start applications and then wait, so three JVMs share out the classes.
+               None lives long enough to repay the optimising compiler. -->
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <excludedGroups>alone | side-by-side</excludedGroups>
+              <forkCount>3</forkCount>
+              <argLine>${h2.assertions} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+            </configuration>
+          </execution>
+          <!-- Then one JVM takes the rest, a class at a time: see @Alone and @OnEveryDatabaseAtOnce. -->
+          <execution>
+            <id>one-jvm</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>alone | side-by-side</groups>
+              <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+              <reportNameSuffix>one-jvm</reportNameSuffix>
+              <properties>
+                <configurationParameters>
+                  junit.jupiter.execution.parallel.enabled = true
+                  junit.jupiter.execution.parallel.config.strategy = fixed
+                  junit.jupiter.execution.parallel.config.fixed.parallelism = 6
+                </configurationParameters>
+              </properties>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

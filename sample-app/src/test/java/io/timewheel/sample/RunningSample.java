@@ -34,7 +34,12 @@ final class RunningSample implements AutoCloseable {
             List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
     command.addAll(List.of(jvmOptions));
     command.addAll(
-        List.of("-Xmx512m", "-jar", System.getProperty("sample.jar"), "--server.port=0"));
+        List.of(
+            "-Xmx512m",
+            "-XX:TieredStopAtLevel=1",
+            "-jar",
+            System.getProperty("sample.jar"),
+            "--server.port=0"));
     log = Files.createTempFile(folder, "sample", ".log");
     process =
         new ProcessBuilder(command)

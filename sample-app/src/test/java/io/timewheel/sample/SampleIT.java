@@ -15,10 +15,12 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The packaged sample, over real HTTP. */
+/** The packaged sample, over real HTTP. Tests that start their own run beside the others. */
 class SampleIT {
   @TempDir static Path sharedFolder;
   private static RunningSample app;
@@ -92,6 +94,7 @@ class SampleIT {
   }
 
   @Test
+  @Execution(ExecutionMode.CONCURRENT)
   void everyAcknowledgedOrderExpiresAfterAKill(@TempDir Path folder) throws Exception {
     List<String> orders = new ArrayList<>();
     try (var first = new RunningSample(folder)) {
@@ -110,6 +113,7 @@ class SampleIT {
   }
 
   @Test
+  @Execution(ExecutionMode.CONCURRENT)
   void runsFromItsAheadOfTimeCode(@TempDir Path folder) throws Exception {
     try (var aot = new RunningSample(folder, "-Dspring.aot.enabled=true")) {
       String order = aot.place("10ms");

@@ -39,6 +39,7 @@ import org.springframework.scheduling.support.ScheduledMethodRunnable;
 
 /** What only real threads can show of jobs. Those of a run each are virtual from Java 21. */
 @ExtendWith(OutputCaptureExtension.class)
+@Alone
 class JobThreadsTest {
   private static final Trigger NEVER_DUE = context -> Instant.MAX;
 

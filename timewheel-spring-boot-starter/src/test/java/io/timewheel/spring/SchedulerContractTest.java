@@ -448,6 +448,7 @@ class SchedulerContractTest {
     }
 
     @Test
+    @Alone
     void catchesUpWhileTheProcessorsStaySaturated() {
       ready();
       Runnable spin =

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.timewheel.spring.Alone;
 import io.timewheel.spring.Apps;
 import io.timewheel.spring.ChildJvm;
 import java.io.IOException;
@@ -22,12 +23,12 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.beans.factory.annotation.Value;
-import org.springframework.transaction.support.TransactionTemplate;
 
 /**
  * Three instances on one database server, with the default intervals. One is killed and the
  * database is restarted while timers fire. {@code -Dcluster.timers} sets how many.
  */
+@Alone
 class ClusterTest {
   private static final int TIMERS = Integer.getInteger("cluster.timers", 6_000);
   private static final Duration PATIENCE = Duration.ofMinutes(8);
@@ -61,7 +62,7 @@ class ClusterTest {
   static class Producer {}
 
   @ParameterizedTest
-  @EnumSource(names = "H2", mode = EnumSource.Mode.EXCLUDE)
+  @EnumSource(names = {"POSTGRESQL", "MARIADB", "MYSQL"})
   @org.junit.jupiter.api.Timeout(value = 20, unit = MINUTES)
   void nothingIsLostOrEarlyAndOnlyWorkInFlightRepeats(TestDatabase server) throws Exception {
     assumeTrue(server.restartCommand() != null, "no command restarts this server");
@@ -76,13 +77,14 @@ class ClusterTest {
         second.awaitOutput("ready");
         third.awaitOutput("ready");
         List<ChildJvm> all = List.of(victim, second, third);
-        long start = schedule(timers, producer.getBean(TransactionTemplate.class));
+        long start = schedule(timers);
 
         awaitClock(start + TIMERS / 3);
         victim.kill();
         long killed = System.currentTimeMillis();
 
         awaitClock(start + TIMERS * 2L / 3);
+        long crashed = System.currentTimeMillis();
 
         assertThat(
                 new ProcessBuilder("sh", "-c", server.restartCommand())
@@ -91,6 +93,7 @@ class ClusterTest {
                     .start()
                     .waitFor())
             .isZero();
+        long outage = System.currentTimeMillis() - crashed;
 
         await()
             .atMost(PATIENCE)
@@ -113,7 +116,7 @@ class ClusterTest {
                 byKey.values().stream().flatMap(List::stream).filter(run -> run.at() < run.dueAt()))
             .isEmpty();
         assertThat(held).hasSize(2);
-        assertThat(held.get(1).at()).isBetween(killed, killed + 30_000);
+        assertThat(held.get(1).at()).isBetween(killed, killed + outage + 30_000);
         // What the victim had claimed. The survivors keep their outcomes until the database is
         // back.
         assertThat(repeated)
@@ -124,15 +127,13 @@ class ClusterTest {
   }
 
   /** A thousand a second, from the returned time on. */
-  private static long schedule(DurableTimers timers, TransactionTemplate transaction) {
+  private static long schedule(DurableTimers timers) {
     long start = System.currentTimeMillis() + 2_000 + TIMERS / 2;
-    transaction.executeWithoutResult(
-        status ->
-            LongStream.range(0, TIMERS)
-                .forEach(
-                    i ->
-                        timers.schedule(
-                            "job", "k" + i, Instant.ofEpochMilli(start + i), start + i)));
+    timers.scheduleAll(
+        "job",
+        LongStream.range(0, TIMERS)
+            .mapToObj(i -> NewTimer.of("k" + i, Instant.ofEpochMilli(start + i), start + i))
+            .toList());
     return start;
   }
 

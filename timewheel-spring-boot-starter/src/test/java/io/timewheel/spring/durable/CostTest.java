@@ -3,6 +3,7 @@ package io.timewheel.spring.durable;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.timewheel.spring.Alone;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -37,7 +38,8 @@ class CostTest extends OnDatabases {
     assertThat(app.timers().counts()).isEqualTo(new DurableTimers.Counts(201, 192, 0));
   }
 
-  /** H2 does not count the rows that it reads. */
+  /** H2 does not count the rows that it reads, and MySQL counts those of the whole server. */
+  @Alone
   @ParameterizedTest
   @EnumSource(names = "H2", mode = EnumSource.Mode.EXCLUDE)
   void plansFromAQuietTableDoNotOutliveIt(TestDatabase database) {

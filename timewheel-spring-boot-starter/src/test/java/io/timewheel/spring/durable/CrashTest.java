@@ -41,7 +41,7 @@ class CrashTest extends OnDatabases {
     }
   }
 
-  @OnEveryDatabaseAtOnce
+  @OnEveryDatabaseWithItsOwnDriver
   void aHandlerThatKillsTheJvmIsParkedAndItsNeighboursRun(TestDatabase database) throws Exception {
     try (App app = start(database, NoHandlers.class)) {
       Stream.of("a", "poison", "z")
@@ -113,7 +113,7 @@ class CrashTest extends OnDatabases {
     }
   }
 
-  @OnEveryDatabaseAtOnce
+  @OnEveryDatabaseWithItsOwnDriver
   void whatWasAcknowledgedSurvives(TestDatabase database) throws Exception {
     for (String option : List.of("-Dtransaction=false", "-Dtransaction=true")) {
       try (ChildJvm jvm =

@@ -8,7 +8,10 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 
-/** For a test that mostly waits, and neither captures the log nor shares static state. */
+/**
+ * Runs beside the other such tests of its class, while no other class runs. It is for a test that
+ * mostly waits, and neither captures the log nor shares static state.
+ */
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)
 @OnEveryDatabase
