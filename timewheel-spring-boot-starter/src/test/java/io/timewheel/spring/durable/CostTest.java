@@ -17,6 +17,9 @@ import org.junit.jupiter.params.provider.EnumSource;
 class CostTest extends OnDatabases {
   private static final int TIMERS = 2_000;
 
+  /** If one kind of call scanned the table, five of them would already read too much. */
+  private static final int SINGLE_CALLS = 200;
+
   private static void analyze(TestDatabase database, App app) {
     app.jdbc()
         .execute(
@@ -63,10 +66,11 @@ class CostTest extends OnDatabases {
       app.transaction()
           .executeWithoutResult(
               status -> {
-                for (int i = 0; i < TIMERS; i++) {
+                for (int i = 0; i < SINGLE_CALLS; i++) {
                   app.timers().schedule("job", "k" + i, Instant.EPOCH, null);
                   app.timers().cancel("job", "missing" + i);
                 }
+                app.timers().scheduleAll("job", BatchesTest.due(TIMERS - SINGLE_CALLS));
               });
       eventually().until(() -> gate.started.size() == TIMERS + 30);
     }
