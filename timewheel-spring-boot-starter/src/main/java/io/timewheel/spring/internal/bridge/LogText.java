@@ -1,6 +1,5 @@
 package io.timewheel.spring.internal.bridge;
 
-
 /** Keeps an application's text from forging lines in the log. */
 public final class LogText {
   private LogText() {}
