@@ -3,6 +3,7 @@ package io.timewheel.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.io.StringWriter;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
@@ -14,7 +15,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import javax.tools.JavaCompiler;
+import javax.tools.StandardJavaFileManager;
 import javax.tools.ToolProvider;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -65,7 +69,18 @@ class DocsTest {
           .map(name -> "import " + name + ";")
           .collect(Collectors.joining());
 
+  private static final JavaCompiler COMPILER = ToolProvider.getSystemJavaCompiler();
+
+  /** Has the test's class path, and opens its jars once for all snippets. */
+  private static final StandardJavaFileManager FILES =
+      COMPILER.getStandardFileManager(null, null, null);
+
   @TempDir Path directory;
+
+  @AfterAll
+  static void closeTheJars() throws IOException {
+    FILES.close();
+  }
 
   static List<Arguments> snippets() throws IOException {
     Path root = Docs.root();
@@ -91,18 +106,13 @@ class DocsTest {
             ? snippet
             : "class Snippet { void run() throws Exception {" + snippet + "}}";
     Path source = Files.writeString(directory.resolve("Snippet.java"), IMPORTS + code);
-    var errors = new java.io.ByteArrayOutputStream();
-    int status =
-        ToolProvider.getSystemJavaCompiler()
-            .run(
-                null,
-                errors,
-                errors,
-                "-proc:none",
-                "-cp",
-                System.getProperty("java.class.path"),
-                source.toString());
-    assertThat(status).as("%s:%n%s", page, errors).isZero();
+    var errors = new StringWriter();
+    boolean compiled =
+        COMPILER
+            .getTask(
+                errors, FILES, null, List.of("-proc:none"), null, FILES.getJavaFileObjects(source))
+            .call();
+    assertThat(compiled).as("%s:%n%s", page, errors).isTrue();
   }
 
   static Stream<Arguments> timeoutSnippets() throws IOException {
