@@ -1,7 +1,6 @@
 /** A hierarchical timing wheel, and the timers built on it. */
 @SuppressWarnings("requires-automatic") // Reactor names its module in its manifest.
 module io.timewheel {
-  requires java.management;
   requires static com.google.errorprone.annotations;
   requires static io.netty.common;
   requires static org.jspecify;

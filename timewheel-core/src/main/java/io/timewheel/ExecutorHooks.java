@@ -32,15 +32,14 @@ public interface ExecutorHooks {
         "Task refused: the limit of " + maxPending + " pending timers (maxPending) is reached");
   }
 
-  /** The exception that refuses a task when no limit is set and the heap is nearly full. */
-  default RejectedExecutionException heapFull(long pending) {
-    return new RejectedExecutionException(
-        "Task refused: the heap is nearly full, with " + pending + " timers pending");
-  }
-
   /** Refuses a task that came after shutdown. If this returns, the task is dropped. */
   default void afterShutdown(Runnable task) {
     throw new RejectedExecutionException("Task refused: the timer has been shut down");
+  }
+
+  /** The exception that refuses a key after shutdown. A key is never dropped in silence. */
+  default RejectedExecutionException keyAfterShutdown() {
+    return new RejectedExecutionException("Key refused: the timer has been shut down");
   }
 
   /** The name of a task in reports. It should never reveal the task's data. */

@@ -1,22 +1,24 @@
 package io.timewheel;
 
-import static java.util.Objects.requireNonNull;
-
-import io.timewheel.internal.engine.KeyEntry.Condition;
-import io.timewheel.internal.engine.KeyEntry.Outcome;
+import io.timewheel.internal.task.KeyTable;
+import io.timewheel.internal.task.TaskContext;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.RejectedExecutionException;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A map whose entries each expire after a delay of their own: sessions, carts, pending replies.
- * Thread-safe, and each operation is atomic.
+ * Thread-safe, and each call on one key is atomic. Neither keys nor values may be null.
  *
- * <p>Every value that is put leaves in exactly one way: it is returned by {@link #remove}, or by
- * the {@link #put} that replaces it, or it is given to the handler. An entry stays in the map until
- * a worker is about to call the handler, so one that is touched while it waits for a worker does
- * not expire. Neither keys nor values may be null.
+ * <p>Every value leaves in exactly one way: a call removes or replaces it, or the handler gets it.
+ * At its deadline an entry is absent to every call, even if no worker is free yet to call the
+ * handler, and putting its key again starts a new timer.
+ *
+ * <p>A call that would add a key throws {@link RejectedExecutionException} if the timer is shut
+ * down or at its limit. So does one that would move a deadline past the time that a shutdown waits
+ * for. The map is then unchanged.
  *
  * @param <K> the keys, with {@code equals} and {@code hashCode} as a map needs them
  * @param <V> the values
@@ -24,26 +26,53 @@ import org.jspecify.annotations.Nullable;
 public final class ExpiringMap<K, V> {
   private final KeyTable<K, V> table;
 
-  ExpiringMap(KeyTable<K, V> table) {
-    this.table = table;
+  ExpiringMap(TaskContext context, String name, BiConsumer<? super K, ? super V> onExpiry) {
+    this.table = new KeyTable<>(context, name, onExpiry);
   }
 
   /**
    * Sets the key's value, to expire after {@code delay} from now.
    *
    * @return the value that it replaces, which will now never expire; or null
-   * @throws RejectedExecutionException if the timer is closed, or if the key is new and the timer
-   *     is shutting down or at its limit
    */
-  @SuppressWarnings("unchecked") // Anything but an outcome is a value of this map.
   public @Nullable V put(K key, V value, Duration delay) {
-    Object earlier = table.touch(key, Condition.ALWAYS, requireNonNull(value, "value"), delay);
-    return earlier instanceof Outcome ? null : (V) earlier;
+    return table.put(key, value, delay);
+  }
+
+  /**
+   * As {@link #put}, unless the key has a value, which then keeps its deadline.
+   *
+   * @return the value that the key has already; or null if the new one was put
+   */
+  public @Nullable V putIfAbsent(K key, V value, Duration delay) {
+    return table.putIfAbsent(key, value, delay);
+  }
+
+  /**
+   * Sets the key's value to what the function makes of its current one, which is null if there is
+   * none. The result expires after {@code delay} from the start of the call, and a null result
+   * removes the key. If the function throws, nothing changes.
+   *
+   * <p>The function is called once. Other changes to the key, and its expiry, wait for it, so it
+   * should be short and must not use this map.
+   *
+   * @return the function's result
+   */
+  public @Nullable V compute(
+      K key,
+      BiFunction<? super K, ? super @Nullable V, ? extends @Nullable V> function,
+      Duration delay) {
+    return table.compute(key, function, delay);
   }
 
   /** The key's value, or null. Reading does not postpone the expiry. */
   public @Nullable V get(K key) {
     return table.get(key);
+  }
+
+  /** As {@link #touch}, but returns the key's value; or null if it has none. */
+  public @Nullable V getAndTouch(K key, Duration delay) {
+    return table.touch(key, delay);
   }
 
   /**
@@ -53,7 +82,7 @@ public final class ExpiringMap<K, V> {
    * @return false if the key has no value
    */
   public boolean touch(K key, Duration delay) {
-    return !(table.touch(key, Condition.IF_PRESENT, null, delay) instanceof Outcome);
+    return table.touch(key, delay) != null;
   }
 
   /**
@@ -63,7 +92,15 @@ public final class ExpiringMap<K, V> {
     return table.remove(key);
   }
 
-  /** The time until the key expires: zero if it is overdue, and empty if it has no value. */
+  /**
+   * Shows each entry to an action, in no order. The action may use the map. An entry that is added
+   * or removed meanwhile may or may not be shown.
+   */
+  public void forEach(BiConsumer<? super K, ? super V> action) {
+    table.forEach(action);
+  }
+
+  /** The time until the key expires; empty if it has no value. */
   public Optional<Duration> remaining(K key) {
     return table.remaining(key);
   }

@@ -3,10 +3,10 @@ package io.timewheel;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.timewheel.internal.dispatch.ManualDispatcher;
-import io.timewheel.internal.engine.Dispatcher;
-import io.timewheel.internal.engine.Engine;
 import io.timewheel.internal.wheel.Geometry;
+import io.timewheel.internal.worker.Dispatcher;
+import io.timewheel.internal.worker.Engine;
+import io.timewheel.internal.worker.ManualDispatcher;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.time.Clock;
 import java.time.Duration;
@@ -82,10 +82,10 @@ public final class ManualTime implements TimeSource {
     try {
       long target = after(duration);
       beforeEachAdvance.forEach(Runnable::run);
-      timers.forEach(ManualDispatcher::doChores);
+      timers.forEach(ManualDispatcher::ringAlarms);
       runUntil(target);
       nanos.accumulateAndGet(target, Math::max);
-      timers.forEach(ManualDispatcher::settle);
+      timers.forEach(ManualDispatcher::cascade);
     } finally {
       advancing.unlock();
     }
@@ -122,7 +122,7 @@ public final class ManualTime implements TimeSource {
       ManualDispatcher first = null;
       long firstAt = target + 1;
       for (ManualDispatcher timer : timers) {
-        long at = timer.nextDueNanos(firstAt - 1);
+        long at = timer.earliestNanos();
         if (at < firstAt) {
           first = timer;
           firstAt = at;
@@ -132,7 +132,7 @@ public final class ManualTime implements TimeSource {
         return;
       }
       nanos.accumulateAndGet(firstAt, Math::max);
-      first.runNext();
+      first.runNext(firstAt);
     }
   }
 
@@ -181,7 +181,7 @@ public final class ManualTime implements TimeSource {
     }
 
     @Override
-    public void taskFailed(Throwable failure) {
+    public void onTaskFailed(Throwable failure) {
       if (failures.size() <= MAX_SUPPRESSED) {
         failures.add(failure);
       }

@@ -2,9 +2,9 @@ package io.timewheel;
 
 import static java.util.Objects.requireNonNull;
 
-import io.timewheel.internal.wheel.Census;
 import io.timewheel.internal.wheel.Geometry;
 import io.timewheel.internal.wheel.Node;
+import io.timewheel.internal.wheel.SlotCounts;
 import io.timewheel.internal.wheel.Wheel;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -90,16 +90,16 @@ public final class TimingWheel<T> {
 
   /** The number of timers that have been neither delivered nor cancelled. */
   public long size() {
-    return wheel.added() - wheel.removed();
+    return wheel.size();
   }
 
   /** The number of timers filed in a slot of level 0 (256 slots) or levels 1 to 4 (64 each). */
   public long count(int level, int slot) {
     Objects.checkIndex(level, Geometry.OVERFLOW);
     Objects.checkIndex(slot, Geometry.slotCount(level));
-    Census census = new Census();
-    census.count(wheel);
-    return census.slots(wheel.currentTick())[level][slot];
+    SlotCounts counts = new SlotCounts();
+    counts.add(wheel, wheel.currentTick());
+    return counts.byLevel(wheel.currentTick())[level][slot];
   }
 
   /**

@@ -3,13 +3,23 @@ package io.timewheel;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.timewheel.internal.engine.Engine;
-import io.timewheel.internal.engine.EngineClock;
-import io.timewheel.internal.engine.RunState;
+import io.timewheel.internal.stripe.EngineClock;
+import io.timewheel.internal.task.Instants;
+import io.timewheel.internal.task.PeriodicSeries;
+import io.timewheel.internal.task.Shutdown;
+import io.timewheel.internal.task.TaskContext;
+import io.timewheel.internal.task.TaskFuture;
+import io.timewheel.internal.task.TimetableSeries;
+import io.timewheel.internal.task.WallClockSeries;
+import io.timewheel.internal.task.WallClockWatch;
+import io.timewheel.internal.wheel.Node;
+import io.timewheel.internal.worker.Engine;
+import io.timewheel.internal.worker.RunState;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.AbstractExecutorService;
 import java.util.concurrent.Callable;
@@ -33,21 +43,35 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WheelScheduledExecutor extends AbstractExecutorService
     implements ScheduledExecutorService, AutoCloseable {
-  private static final long MAX_SECONDS = Long.MAX_VALUE / 1_000_000_000 - 1;
-
-  final ExecutorState state;
   final Engine engine;
-  final @Nullable FailureHandler failureHandler;
+  private final TaskContext context;
+  private final Shutdown shutdown;
+  private final WallClockWatch wallClocks;
+  private final Instants instants;
 
   /** Creates an executor with a tick of one millisecond and up to {@code poolSize} workers. */
   public WheelScheduledExecutor(int poolSize) {
-    this(WheelTimer.builder().workers(poolSize).buildExecutor().state, null);
+    this(WheelTimer.builder().workers(poolSize).buildExecutor());
   }
 
-  WheelScheduledExecutor(ExecutorState state, @Nullable FailureHandler failureHandler) {
-    this.state = state;
-    this.engine = state.engine;
-    this.failureHandler = failureHandler;
+  WheelScheduledExecutor(TaskContext context, boolean onSystemTime) {
+    this(
+        context,
+        new WallClockWatch(context.engine()),
+        new Instants(context.engine().clock(), onSystemTime));
+  }
+
+  private WheelScheduledExecutor(WheelScheduledExecutor built) {
+    this(built.context, built.wallClocks, built.instants);
+  }
+
+  private WheelScheduledExecutor(
+      TaskContext context, WallClockWatch wallClocks, Instants instants) {
+    this.engine = context.engine();
+    this.context = context;
+    this.shutdown = context.shutdown();
+    this.wallClocks = wallClocks;
+    this.instants = instants;
   }
 
   /**
@@ -55,23 +79,34 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
    * else, shutdown included, and costs no wrapper for each task.
    */
   public WheelScheduledExecutor handling(FailureHandler handler) {
-    return new WheelScheduledExecutor(state, requireNonNull(handler, "handler"));
+    requireNonNull(handler, "handler");
+    return new WheelScheduledExecutor(context.with(handler::handle), wallClocks, instants);
   }
 
   @Override
   public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
     long nowNanos = nowFor(task);
-    return armOnce(
-        new TaskFuture<>(this, task, EngineClock.after(nowNanos, unit.toNanos(delay))), nowNanos);
+    long deadlineNanos = EngineClock.after(nowNanos, unit.toNanos(delay));
+    return new TaskFuture<>(context, task, deadlineNanos).startInCallersTrace(nowNanos);
+  }
+
+  /** Runs a task once, after the delay from what the clock shows now to the given time. */
+  public ScheduledFuture<?> schedule(Runnable task, Instant time, Clock clock) {
+    requireNonNull(task, "task");
+    Instant wall = clock.instant();
+    long delayNanos = nanosBetween(wall, time);
+    long nowNanos =
+        delayNanos > 0 ? instants.engineNanosAt(wall, clock) : engine.clock().nowNanos();
+    long deadlineNanos = EngineClock.after(nowNanos, delayNanos);
+    return new TaskFuture<>(context, task, deadlineNanos).startInCallersTrace(nowNanos);
   }
 
   @Override
   public <V extends @Nullable Object> ScheduledFuture<V> schedule(
       Callable<V> task, long delay, TimeUnit unit) {
     long nowNanos = nowFor(task);
-    return armOnce(
-        new TaskFuture.Calling<>(this, task, EngineClock.after(nowNanos, unit.toNanos(delay))),
-        nowNanos);
+    long deadlineNanos = EngineClock.after(nowNanos, unit.toNanos(delay));
+    return new TaskFuture.Calling<>(context, task, deadlineNanos).startInCallersTrace(nowNanos);
   }
 
   /**
@@ -94,8 +129,9 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
     long deadlineNanos = EngineClock.after(nowNanos, nanosBetween(wall, first));
     TimetableSeries series =
         followClock
-            ? new WallClockSeries(this, task, deadlineNanos, timetable, clock, first)
-            : new TimetableSeries(this, task, deadlineNanos, timetable, clock, first);
+            ? new WallClockSeries(
+                context, task, deadlineNanos, timetable::next, clock, first, wallClocks)
+            : new TimetableSeries(context, task, deadlineNanos, timetable::next, clock, first);
     series.start(wall, nowNanos);
     return series;
   }
@@ -105,7 +141,7 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
       Runnable task, long initialDelay, long period, TimeUnit unit) {
     long nowNanos = nowFor(task);
     long firstNanos = EngineClock.after(nowNanos, unit.toNanos(initialDelay));
-    return new PeriodicSeries.FixedRate(this, task, firstNanos, unit.toNanos(period))
+    return new PeriodicSeries.FixedRate(context, task, firstNanos, unit.toNanos(period))
         .start(nowNanos);
   }
 
@@ -114,7 +150,7 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
       Runnable task, long initialDelay, long delay, TimeUnit unit) {
     long nowNanos = nowFor(task);
     long firstNanos = EngineClock.after(nowNanos, unit.toNanos(initialDelay));
-    return new PeriodicSeries.FixedDelay(this, task, firstNanos, unit.toNanos(delay))
+    return new PeriodicSeries.FixedDelay(context, task, firstNanos, unit.toNanos(delay))
         .start(nowNanos);
   }
 
@@ -122,7 +158,7 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
   @Override
   public void execute(Runnable task) {
     long nowNanos = nowFor(task);
-    var unused = armOnce(new TaskFuture.Unobserved(this, task, nowNanos), nowNanos);
+    var unused = new TaskFuture.Unobserved(context, task, nowNanos).startInCallersTrace(nowNanos);
   }
 
   @Override
@@ -142,24 +178,23 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
 
   /** Creates a new group of timers by key, which shares this executor's workers and limit. */
   public <K> KeyedTimers<K> keyed(String name, Consumer<? super K> onExpiry) {
-    requireNonNull(onExpiry, "onExpiry");
-    return new KeyedTimers<>(newKeyTable(name, (key, value) -> onExpiry.accept(key)));
+    return new KeyedTimers<>(context, name, onExpiry);
   }
 
   /** Creates a new map whose entries expire, which shares this executor's workers and limit. */
   public <K, V> ExpiringMap<K, V> expiringMap(
       String name, BiConsumer<? super K, ? super V> onExpiry) {
-    return new ExpiringMap<>(newKeyTable(name, onExpiry));
+    return new ExpiringMap<>(context, name, onExpiry);
   }
 
   /** As {@link WheelTimer#snapshot}. */
   public WheelSnapshot snapshot() {
-    return new Inspector(engine).snapshot();
+    return WheelSnapshot.of(engine);
   }
 
   /** As {@link WheelTimer#sample}. */
   public TimerSample sample(String level, int slot, int limit) {
-    return new Inspector(engine).sample(level, slot, limit);
+    return TimerSample.of(engine, level, slot, limit);
   }
 
   /** Changes the most tasks that run at once. A surplus worker ends after its current task. */
@@ -180,7 +215,7 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
 
   /** The number of workers that have a task. */
   public int getActiveCount() {
-    return (int) engine.runners().entries().count();
+    return engine.runners().entries().size();
   }
 
   /** The number of runs that have ended. */
@@ -197,10 +232,15 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
    * The futures that are pending or waiting for a worker, in no order. It takes time to list many.
    */
   public List<RunnableScheduledFuture<?>> getQueuedTasks() {
-    return engine.heldEntries().stream()
-        .filter(entry -> entry instanceof TaskFuture<?>)
-        .<RunnableScheduledFuture<?>>map(entry -> (TaskFuture<?>) entry)
-        .toList();
+    List<RunnableScheduledFuture<?>> futures = new ArrayList<>();
+    Consumer<Node> collect =
+        node -> {
+          if (node instanceof TaskFuture<?> future) {
+            futures.add(future);
+          }
+        };
+    engine.stripes().inspect(wheel -> wheel.forEach(collect));
+    return Collections.unmodifiableList(futures);
   }
 
   /** How long the oldest of the tasks that wait for a worker has been due. Zero if none waits. */
@@ -213,39 +253,34 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
     return since(engine.runners().oldestStartNanos());
   }
 
-  /**
-   * The number of pending and waiting tasks at which new ones are refused, or {@link
-   * Long#MAX_VALUE} if only the heap limits them.
-   */
+  /** The number of pending and waiting tasks at which new ones are refused. */
   public long getMaxPending() {
     return engine.stripes().limit().maxPending();
   }
 
   /** Whether periodic tasks go on after {@link #shutdown}. By default they are cancelled. */
   public void setContinueExistingPeriodicTasksAfterShutdownPolicy(boolean value) {
-    state.periodicAfterShutdown = value;
-    reapplyShutdown();
+    shutdown.setKeepsPeriodic(value);
   }
 
   /** Whether tasks that are not yet due still run after {@link #shutdown}. By default they do. */
   public void setExecuteExistingDelayedTasksAfterShutdownPolicy(boolean value) {
-    state.delayedAfterShutdown = value;
-    reapplyShutdown();
+    shutdown.setKeepsDelayed(value);
   }
 
   /** See {@link #setContinueExistingPeriodicTasksAfterShutdownPolicy}. */
   public boolean getContinueExistingPeriodicTasksAfterShutdownPolicy() {
-    return state.periodicAfterShutdown;
+    return shutdown.keepsPeriodic();
   }
 
   /** See {@link #setExecuteExistingDelayedTasksAfterShutdownPolicy}. */
   public boolean getExecuteExistingDelayedTasksAfterShutdownPolicy() {
-    return state.delayedAfterShutdown;
+    return shutdown.keepsDelayed();
   }
 
   @Override
   public void shutdown() {
-    state.shutDown(RunState.SHUT_DOWN);
+    shutdown.advanceTo(RunState.SHUT_DOWN);
   }
 
   /**
@@ -253,36 +288,27 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
    * refused, but keys are not. The executor does not terminate until it is shut down in full.
    */
   public void shutdownExceptKeys() {
-    state.shutDown(RunState.KEYS_ONLY);
+    shutdown.advanceTo(RunState.KEYS_ONLY);
   }
 
   /** As {@link #shutdown}, but also drops the keys that are not due within the given time. */
   public void shutdown(Duration keysDueWithin) {
     shutdown();
-    state.dropKeysDueAfter(NANOSECONDS.convert(keysDueWithin));
+    shutdown.dropKeysDueAfter(NANOSECONDS.convert(keysDueWithin));
   }
 
   /** Returns the futures that never started, not cancelled, as the JDK's executor does. */
   @Override
   public List<Runnable> shutdownNow() {
-    engine.shutDown(RunState.CLOSED);
     List<Runnable> unstarted = new ArrayList<>((int) Math.min(getQueuedCount(), 1 << 30));
-    engine.evict(
-        entry -> true,
-        entry -> {
-          if (entry instanceof TaskFuture<?> future) {
-            unstarted.add(future);
-          } else {
-            entry.abandon();
-          }
-        });
+    shutdown.evictAll(future -> unstarted.add((TaskFuture<?>) future));
     engine.dispatcher().interruptWorkers();
     return unstarted;
   }
 
   /** Shuts down, and cancels periodic tasks and those that are not yet due. Does not wait. */
   public void initiateClose() {
-    state.shutDown(RunState.CLOSED);
+    shutdown.advanceTo(RunState.CLOSED);
   }
 
   /**
@@ -304,7 +330,7 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
 
   @Override
   public boolean isShutdown() {
-    return engine.lifecycle().hasReached(RunState.KEYS_ONLY);
+    return shutdown.hasBegun();
   }
 
   @Override
@@ -324,11 +350,7 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
 
   /** The nanoseconds from one instant to another, saturating, with nothing allocated. */
   public static long nanosBetween(Instant from, Instant to) {
-    long seconds = to.getEpochSecond() - from.getEpochSecond();
-    if (Math.abs(seconds) > MAX_SECONDS) {
-      return seconds > 0 ? Long.MAX_VALUE : Long.MIN_VALUE;
-    }
-    return seconds * 1_000_000_000 + (to.getNano() - from.getNano());
+    return Instants.nanosBetween(from, to);
   }
 
   private long nowFor(Object task) {
@@ -337,23 +359,7 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
     return engine.clock().nowNanos();
   }
 
-  private <V extends @Nullable Object> TaskFuture<V> armOnce(TaskFuture<V> future, long nowNanos) {
-    TracingAgents.attachCallersTrace(future);
-    return future.start(nowNanos);
-  }
-
-  private <K, V> KeyTable<K, V> newKeyTable(
-      String name, BiConsumer<? super K, ? super V> onExpiry) {
-    return new KeyTable<>(engine, state.hooks, failureHandler, name, onExpiry);
-  }
-
   private Duration since(long nanos) {
     return Duration.ofNanos(Math.max(0, engine.clock().nowNanos() - nanos));
-  }
-
-  private void reapplyShutdown() {
-    if (isShutdown()) {
-      state.shutDown(RunState.KEYS_ONLY); // The first state of shutdown, so it stays where it is.
-    }
   }
 }

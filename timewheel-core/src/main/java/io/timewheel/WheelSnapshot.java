@@ -1,7 +1,16 @@
 package io.timewheel;
 
+import static io.timewheel.internal.wheel.Geometry.OVERFLOW;
+
+import io.timewheel.internal.stats.LatenessRecorder;
+import io.timewheel.internal.stats.WheelStats;
+import io.timewheel.internal.wheel.Geometry;
+import io.timewheel.internal.worker.Engine;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * What a timer holds. The slots and {@code overflow} always add up to {@code pending}. A slot
@@ -20,6 +29,7 @@ public record WheelSnapshot(
     List<Level> levels,
     Totals totals,
     Lateness lateness) {
+  static final List<String> LEVEL_NAMES = List.of("near", "far1", "far2", "far3", "far4");
 
   /**
    * One of the five levels.
@@ -57,4 +67,61 @@ public record WheelSnapshot(
       Duration max,
       long totalCount,
       double totalSeconds) {}
+
+  static WheelSnapshot of(Engine engine) {
+    WheelStats stats = engine.stripes().stats();
+    Duration tick = Duration.ofNanos(engine.clock().tickNanos());
+    long cursorTick = cursorTick(engine, stats);
+    long[][] counts = stats.slots().byLevel(cursorTick);
+    List<Level> levels =
+        IntStream.range(0, OVERFLOW)
+            .mapToObj(i -> level(i, counts[i], tick, cursorTick, stats.nowNanos()))
+            .toList();
+    long overflow = counts[OVERFLOW][0];
+    LatenessRecorder.Summary late = stats.lateness();
+    return new WheelSnapshot(
+        tick,
+        cursorTick,
+        overflow + levels.stream().mapToLong(Level::pending).sum(),
+        overflow,
+        stats.waiting(),
+        levels,
+        new Totals(
+            stats.scheduled(),
+            stats.fired(),
+            stats.cancelled(),
+            engine.failures().refusalCount(),
+            engine.failures().failureCount()),
+        new Lateness(
+            late.recentCount(),
+            late.quantile(0.5),
+            late.quantile(0.99),
+            late.recentMax(),
+            late.totalCount(),
+            late.totalSeconds()));
+  }
+
+  static long cursorTick(Engine engine, WheelStats stats) {
+    return stats.slots().cursorTick(engine.clock().lastEndedTick(stats.nowNanos()));
+  }
+
+  private static Level level(
+      int level, long[] counts, Duration tick, long cursorTick, long nowNanos) {
+    long revolutionTick = Geometry.slotStart(level + 1, cursorTick);
+    List<Slot> slots = new ArrayList<>();
+    for (int index = 0; index < counts.length; index++) {
+      if (counts[index] > 0) {
+        Duration opensIn =
+            tick.multipliedBy(revolutionTick + index * Geometry.span(level)).minusNanos(nowNanos);
+        slots.add(new Slot(index, counts[index], opensIn));
+      }
+    }
+    return new Level(
+        LEVEL_NAMES.get(level),
+        counts.length,
+        tick.multipliedBy(Geometry.span(level)),
+        Geometry.slotIndex(level, cursorTick),
+        Arrays.stream(counts).sum(),
+        List.copyOf(slots));
+  }
 }

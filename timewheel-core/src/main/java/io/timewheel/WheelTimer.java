@@ -3,19 +3,20 @@ package io.timewheel;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.timewheel.internal.dispatch.Forwarder;
-import io.timewheel.internal.dispatch.ThreadPerTask;
-import io.timewheel.internal.dispatch.WorkerPool;
-import io.timewheel.internal.dispatch.WorkerSettings;
-import io.timewheel.internal.engine.Admission;
-import io.timewheel.internal.engine.Dispatcher;
-import io.timewheel.internal.engine.Engine;
-import io.timewheel.internal.engine.EngineClock;
-import io.timewheel.internal.engine.EngineConfig;
-import io.timewheel.internal.engine.Failures;
-import io.timewheel.internal.engine.PendingLimit;
-import io.timewheel.internal.engine.RunState;
-import io.timewheel.internal.engine.Stripe;
+import io.timewheel.internal.stats.Failures;
+import io.timewheel.internal.stripe.Admission;
+import io.timewheel.internal.stripe.EngineClock;
+import io.timewheel.internal.stripe.Stripe;
+import io.timewheel.internal.stripe.TimeoutEntry;
+import io.timewheel.internal.task.Shutdown;
+import io.timewheel.internal.task.TaskContext;
+import io.timewheel.internal.task.TaskHooks;
+import io.timewheel.internal.worker.Dispatcher;
+import io.timewheel.internal.worker.Engine;
+import io.timewheel.internal.worker.EngineConfig;
+import io.timewheel.internal.worker.ExecutorDispatcher;
+import io.timewheel.internal.worker.ThreadPerTask;
+import io.timewheel.internal.worker.WorkerPool;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,7 +24,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -32,9 +32,9 @@ import org.jspecify.annotations.Nullable;
  * A thread-safe timer on a hierarchical timing wheel. Scheduling, cancelling and resetting take
  * constant time however many timers are pending.
  *
- * <p>A task never starts before its deadline, and is held back by at most one tick, to share a
- * wake-up with others. Tasks start in deadline order. Threads start with the first task and keep
- * the JVM alive until {@link #close}.
+ * <p>A task never starts before its deadline. With more than 64 timers pending, it may be held back
+ * by up to a tick, to share a wake-up with others. Tasks start in deadline order. Threads start
+ * with the first task and keep the JVM alive until {@link #close}.
  *
  * <pre>{@code
  * WheelTimer timer = WheelTimer.builder().build();
@@ -49,12 +49,14 @@ public final class WheelTimer implements AutoCloseable {
   /** The longest tick. */
   static final Duration MAX_TICK = Duration.ofSeconds(10);
 
-  static final ExecutorHooks NO_HOOKS = new ExecutorHooks() {};
+  private static final ExecutorHooks NO_HOOKS = new ExecutorHooks() {};
 
   final Engine engine;
+  private final TaskContext context;
 
-  private WheelTimer(Engine engine) {
-    this.engine = engine;
+  private WheelTimer(TaskContext context) {
+    this.engine = context.engine();
+    this.context = context;
   }
 
   /** Starts the settings for a timer or an executor. All are optional. */
@@ -75,7 +77,7 @@ public final class WheelTimer implements AutoCloseable {
         new WheelTimeout(stripe, task, EngineClock.after(nowNanos, unit.toNanos(delay)));
     Admission admission = timeout.arm(nowNanos);
     if (admission != Admission.ACCEPTED) {
-      Refusals.refuse(engine, NO_HOOKS, admission, task);
+      context.refuseTask(admission, task);
     }
     return timeout;
   }
@@ -87,20 +89,18 @@ public final class WheelTimer implements AutoCloseable {
 
   /** Creates a new group of timers by key, which shares this timer's threads and limit. */
   public <K> KeyedTimers<K> keyed(String name, Consumer<? super K> onExpiry) {
-    requireNonNull(onExpiry, "onExpiry");
-    return new KeyedTimers<>(
-        new KeyTable<>(engine, NO_HOOKS, null, name, (key, value) -> onExpiry.accept(key)));
+    return new KeyedTimers<>(context, name, onExpiry);
   }
 
   /** Creates a new map whose entries expire, which shares this timer's threads and limit. */
   public <K, V> ExpiringMap<K, V> expiringMap(
       String name, BiConsumer<? super K, ? super V> onExpiry) {
-    return new ExpiringMap<>(new KeyTable<>(engine, NO_HOOKS, null, name, onExpiry));
+    return new ExpiringMap<>(context, name, onExpiry);
   }
 
   /** Counts the timers in each slot, at a cost that does not depend on how many there are. */
   public WheelSnapshot snapshot() {
-    return new Inspector(engine).snapshot();
+    return WheelSnapshot.of(engine);
   }
 
   /**
@@ -110,7 +110,7 @@ public final class WheelTimer implements AutoCloseable {
    * @throws IllegalArgumentException if there is no such level or slot
    */
   public TimerSample sample(String level, int slot, int limit) {
-    return new Inspector(engine).sample(level, slot, limit);
+    return TimerSample.of(engine, level, slot, limit);
   }
 
   /**
@@ -119,16 +119,7 @@ public final class WheelTimer implements AutoCloseable {
    */
   public List<Runnable> stop() {
     List<Runnable> unfired = new ArrayList<>();
-    engine.shutDown(RunState.CLOSED);
-    engine.evict(
-        entry -> true,
-        entry -> {
-          if (entry instanceof Timeout) {
-            unfired.add(entry.takeTask());
-          } else {
-            entry.abandon();
-          }
-        });
+    context.shutdown().evictAll(timeout -> unfired.add(timeout.takeTask()));
     return unfired;
   }
 
@@ -145,12 +136,14 @@ public final class WheelTimer implements AutoCloseable {
   /** The settings of a {@link WheelTimer} or a {@link WheelScheduledExecutor}. */
   public static final class Builder {
     private static final int MAX_STRIPES = 64;
-    private static final TimeSource SYSTEM_TIME = System::nanoTime;
+
+    /** Spring's scheduler needs more than this for each task, and a timer here about half. */
+    private static final int HEAP_BYTES_PER_TIMER = 100;
 
     private Duration tick = Duration.ofMillis(1);
-    private TimeSource timeSource = SYSTEM_TIME;
+    private @Nullable TimeSource timeSource;
     private Consumer<? super Throwable> errorHandler = Failures::log;
-    private long maxPending = PendingLimit.BY_HEAP;
+    private long maxPending = Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_TIMER;
     private MissedRuns missedRuns = MissedRuns.CATCH_UP;
     private String name = "timewheel";
     private boolean daemon;
@@ -235,8 +228,9 @@ public final class WheelTimer implements AutoCloseable {
     }
 
     /**
-     * Refuses new tasks while this many are pending or waiting for a worker. By default they are
-     * refused when they have nearly filled the heap.
+     * Refuses new tasks while this many are pending or waiting for a worker. The default is the
+     * maximum heap divided by 100 bytes. With several threads scheduling, the count can pass the
+     * limit by at most 1%, plus 64, plus one for each series that is running.
      */
     public Builder maxPending(long maxPending) {
       requirePositive("maxPending", maxPending);
@@ -252,7 +246,7 @@ public final class WheelTimer implements AutoCloseable {
 
     /** Builds a timer. */
     public WheelTimer build() {
-      return new WheelTimer(newEngine(NO_HOOKS));
+      return new WheelTimer(newContext(NO_HOOKS));
     }
 
     /** Builds an executor. It runs its own workers, so {@link #executor} must not be set. */
@@ -266,34 +260,37 @@ public final class WheelTimer implements AutoCloseable {
         throw new IllegalStateException(
             "A WheelScheduledExecutor runs its own workers: set workers(n), not executor(...)");
       }
-      Engine engine = newEngine(requireNonNull(hooks, "hooks"));
-      return new WheelScheduledExecutor(new ExecutorState(engine, hooks, missedRuns), null);
+      return new WheelScheduledExecutor(
+          newContext(requireNonNull(hooks, "hooks")), timeSource == null);
     }
 
-    private Engine newEngine(ExecutorHooks hooks) {
+    private TaskContext newContext(ExecutorHooks publicHooks) {
+      TaskHooks hooks = new HooksBridge(publicHooks);
       EngineConfig config =
           new EngineConfig(
               name,
               daemon,
               tick.toNanos(),
-              timeSource == SYSTEM_TIME ? System::nanoTime : timeSource::nanoTime,
+              timeSource == null ? System::nanoTime : timeSource::nanoTime,
               stripes,
               maxPending,
               errorHandler,
-              new HooksAroundRuns(hooks));
-      return new Engine(config, engine -> newDispatcher(engine, hooks));
+              hooks,
+              threadFactory,
+              workers);
+      Engine engine = new Engine(config, this::newDispatcher);
+      return new TaskContext(
+          engine, hooks, new Shutdown(engine), missedRuns == MissedRuns.COALESCE, null);
     }
 
-    private Dispatcher newDispatcher(Engine engine, ExecutorHooks hooks) {
+    private Dispatcher newDispatcher(Engine engine) {
       if (timeSource instanceof ManualTime time) {
         return time.newDispatcher(engine);
       }
       if (executor != null) {
-        return new Forwarder(engine, executor);
+        return new ExecutorDispatcher(engine, executor);
       }
-      ThreadFactory factory = threadFactory != null ? threadFactory : workerThreads(name, daemon);
-      WorkerSettings settings = new WorkerSettings(factory, workers, hooks::backlog);
-      return threadPerTask ? new ThreadPerTask(engine, settings) : new WorkerPool(engine, settings);
+      return threadPerTask ? new ThreadPerTask(engine) : new WorkerPool(engine);
     }
 
     static void requirePositive(String name, long value) {
@@ -301,14 +298,23 @@ public final class WheelTimer implements AutoCloseable {
         throw new IllegalArgumentException(name + " must be positive, but is " + value);
       }
     }
+  }
 
-    private static ThreadFactory workerThreads(String name, boolean daemon) {
-      AtomicInteger count = new AtomicInteger();
-      return worker -> {
-        Thread thread = new Thread(worker, name + "-worker-" + count.incrementAndGet());
-        thread.setDaemon(daemon);
-        return thread;
-      };
+  /** The timer behind a {@link Timeout}. */
+  private static final class WheelTimeout extends TimeoutEntry implements Timeout {
+    WheelTimeout(Stripe stripe, Runnable task, long deadlineNanos) {
+      super(stripe, task, deadlineNanos);
+    }
+
+    @Override
+    public boolean reset(long delay, TimeUnit unit) {
+      return moveBy(unit.toNanos(delay));
+    }
+
+    @Override
+    public String name() {
+      Object named = peekTask();
+      return named == null ? "(finished)" : NO_HOOKS.nameOf(named);
     }
   }
 }

@@ -1,5 +1,6 @@
 package io.timewheel;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
 import java.util.concurrent.RejectedExecutionException;
@@ -67,6 +68,41 @@ public final class DriverRaces {
     @Arbiter
     public void check(L_Result result) {
       result.r1 = verdict(race, wakeNanos, 0);
+    }
+  }
+
+  /** A task with no delay is not held back with a crowd that shares a wake-up. */
+  @JCStressTest
+  @State
+  @Outcome(
+      id = {"seen", "signalled"},
+      expect = ACCEPTABLE)
+  public static class NoDelayBesideCrowd {
+    private final Race race = new Race();
+    private long wakeNanos;
+
+    public NoDelayBesideCrowd() {
+      for (int i = 0; i < 70; i++) {
+        race.timer.schedule(() -> {}, 1, NANOSECONDS);
+      }
+      race.driver.stall(2);
+    }
+
+    @Actor
+    public void driver() {
+      race.start();
+      wakeNanos = race.driver.engine.driver().planSleep();
+    }
+
+    @Actor
+    public void insert() {
+      race.start();
+      race.in(0);
+    }
+
+    @Arbiter
+    public void check(L_Result result) {
+      result.r1 = verdict(race, wakeNanos - race.driver.now(), 0);
     }
   }
 

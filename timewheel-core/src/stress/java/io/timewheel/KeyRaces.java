@@ -18,7 +18,7 @@ public final class KeyRaces {
   @JCStressTest
   @State
   @Outcome(
-      id = {"expired6 size0", "expired1 expired6 size0"},
+      id = {"expired5 size0", "expired1 expired6 size0"},
       expect = ACCEPTABLE)
   public static class TouchAgainstExpiry {
     private final Race race = new Race();
@@ -26,13 +26,11 @@ public final class KeyRaces {
 
     public TouchAgainstExpiry() {
       keys.schedule(1, Duration.ofMillis(1));
-      race.driver.stall(Race.TICK);
     }
 
     @Actor
     public void driver() {
-      race.start();
-      race.driver.work();
+      race.expire();
     }
 
     @Actor
@@ -80,7 +78,7 @@ public final class KeyRaces {
   @JCStressTest
   @State
   @Outcome(
-      id = {"expired1", "expired6 touched"},
+      id = {"expired1", "expired5 touched"},
       expect = ACCEPTABLE)
   public static class IfPresentAgainstExpiry {
     private final Race race = new Race();
@@ -88,13 +86,11 @@ public final class KeyRaces {
 
     public IfPresentAgainstExpiry() {
       keys.schedule(1, Duration.ofMillis(1));
-      race.driver.stall(Race.TICK);
     }
 
     @Actor
     public void driver() {
-      race.start();
-      race.driver.work();
+      race.expire();
     }
 
     @Actor
@@ -141,16 +137,15 @@ public final class KeyRaces {
   @JCStressTest
   @State
   @Outcome(
-      id = {"new@6 replaced:old", "new@6 old@1 replaced:null"},
+      id = {"new@5 replaced:old", "new@6 old@1 replaced:null"},
       expect = ACCEPTABLE)
   public static class PutAgainstExpiry {
     private final Race race = new Race();
-    private final ExpiringMap<Integer, String> map = race.mapWithOverdueValue();
+    private final ExpiringMap<Integer, String> map = race.mapWithValue();
 
     @Actor
     public void driver() {
-      race.start();
-      race.driver.work();
+      race.expire();
     }
 
     @Actor
@@ -173,12 +168,11 @@ public final class KeyRaces {
       expect = ACCEPTABLE)
   public static class RemoveAgainstExpiry {
     private final Race race = new Race();
-    private final ExpiringMap<Integer, String> map = race.mapWithOverdueValue();
+    private final ExpiringMap<Integer, String> map = race.mapWithValue();
 
     @Actor
     public void driver() {
-      race.start();
-      race.driver.work();
+      race.expire();
     }
 
     @Actor
@@ -193,15 +187,71 @@ public final class KeyRaces {
     }
   }
 
+  /** A key that one thread has seen to be absent is not revived by another that began earlier. */
+  @JCStressTest
+  @State
+  @Outcome(
+      id = {"old@1 read:null", "old@5 read:old touched"},
+      expect = ACCEPTABLE)
+  public static class ReadAgainstLateTouch {
+    private final Race race = new Race();
+    private final ExpiringMap<Integer, String> map = race.mapWithValue();
+
+    @Actor
+    public void read() {
+      race.start();
+      race.driver.stall(Race.TICK);
+      race.note(true, "read:" + map.get(1));
+    }
+
+    @Actor
+    public void touch() {
+      race.start();
+      race.note(map.touch(1, Duration.ofMillis(5)), "touched");
+    }
+
+    @Arbiter
+    public void check(L_Result result) {
+      result.r1 = race.outcome();
+    }
+  }
+
+  /** The function sees the old value or the handler gets it, never both. */
+  @JCStressTest
+  @State
+  @Outcome(
+      id = {"old+@5", "null+@6 old@1"},
+      expect = ACCEPTABLE)
+  public static class ComputeAgainstExpiry {
+    private final Race race = new Race();
+    private final ExpiringMap<Integer, String> map = race.mapWithValue();
+
+    @Actor
+    public void driver() {
+      race.expire();
+    }
+
+    @Actor
+    public void compute() {
+      race.start();
+      map.compute(1, (key, value) -> value + "+", Duration.ofMillis(5));
+    }
+
+    @Arbiter
+    public void check(L_Result result) {
+      result.r1 = race.outcome();
+    }
+  }
+
   /** Each value leaves once. */
   @JCStressTest
   @State
   @Outcome(
-      id = {"removed:new replaced:old", "new@6 removed:old replaced:null"},
+      id = {"removed:new replaced:old", "new@5 removed:old replaced:null"},
       expect = ACCEPTABLE)
   public static class PutAgainstRemove {
     private final Race race = new Race();
-    private final ExpiringMap<Integer, String> map = race.mapWithOverdueValue();
+    private final ExpiringMap<Integer, String> map = race.mapWithValue();
 
     @Actor
     public void put() {

@@ -2,9 +2,9 @@ package io.timewheel;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.timewheel.internal.engine.Engine;
-import io.timewheel.internal.engine.Wheels;
+import io.timewheel.internal.stripe.Wheels;
 import io.timewheel.internal.wheel.WheelInvariants;
+import io.timewheel.internal.worker.Engine;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -64,12 +64,18 @@ public final class Race {
     return timer.keyed("keys", key -> note(true, "expired" + driver.now() / TICK));
   }
 
-  /** Key 1 has the value "old", whose time has come. */
-  ExpiringMap<Integer, String> mapWithOverdueValue() {
+  /** Moves the clock to tick 1 and lets the driver work, as the other actor reads that clock. */
+  void expire() {
+    start();
+    driver.stall(TICK);
+    driver.work();
+  }
+
+  /** Key 1 has the value "old" until tick 1. */
+  ExpiringMap<Integer, String> mapWithValue() {
     ExpiringMap<Integer, String> map =
         timer.expiringMap("map", (key, value) -> note(true, value + "@" + driver.now() / TICK));
     map.put(1, "old", Duration.ofMillis(1));
-    driver.stall(TICK);
     return map;
   }
 

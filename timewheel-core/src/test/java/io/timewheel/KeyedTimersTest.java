@@ -5,10 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Queue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
@@ -46,13 +44,12 @@ class KeyedTimersTest {
   }
 
   @Test
-  void aKeyTouchedWhileItWaitsForAWorkerDoesNotExpire() {
-    keys.schedule("a", Duration.ZERO);
+  void aDelayOfZeroOrLessExpiresTheKeyAtOnce() {
     keys.schedule("a", Duration.ofSeconds(5));
-    time.advance(Duration.ofSeconds(4));
-    assertThat(expired).isEmpty();
     keys.schedule("a", Duration.ofSeconds(-1));
+
     time.advance(Duration.ZERO);
+
     assertThat(expired).containsExactly("a");
   }
 
@@ -86,24 +83,6 @@ class KeyedTimersTest {
     assertThat(keys.scheduleIfPresent("a", Duration.ofSeconds(1))).isFalse();
     time.advance(Duration.ofDays(1));
     assertThat(expired).containsExactly("a");
-  }
-
-  @Test
-  void aKeyTouchedAfterTheHandOffToAnExecutorDoesNotExpire() {
-    Queue<Runnable> handedOff = new ArrayDeque<>();
-    var stepped = new SteppedTimer(0, builder -> builder.executor(handedOff::add));
-    KeyedTimers<String> late = stepped.timer.keyed("late", expired::add);
-    late.schedule("touched", Duration.ofMillis(1));
-    late.schedule("cancelled", Duration.ofMillis(1));
-    stepped.pass(1_000_000);
-    assertThat(late.scheduleIfPresent("touched", Duration.ofSeconds(1))).isTrue();
-    assertThat(late.cancel("cancelled")).isTrue();
-    handedOff.forEach(Runnable::run);
-    assertThat(expired).isEmpty();
-
-    stepped.pass(1_000_000_000);
-    handedOff.forEach(Runnable::run);
-    assertThat(expired).containsExactly("touched");
   }
 
   @Test

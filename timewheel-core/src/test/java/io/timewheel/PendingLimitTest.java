@@ -51,6 +51,12 @@ class PendingLimitTest {
   }
 
   @Test
+  void defaultsToOneTimerForEachHundredBytesOfHeap() {
+    assertThat(WheelTimer.builder().buildExecutor().getMaxPending())
+        .isEqualTo(Runtime.getRuntime().maxMemory() / 100);
+  }
+
+  @Test
   void overshootsByAtMostOnePercentAndOneForEachStripe() throws Exception {
     var executor = limitedTo(100_000);
     ExecutorService producers = Executors.newFixedThreadPool(8);

@@ -1,7 +1,7 @@
 package io.timewheel;
 
-import io.timewheel.internal.engine.Engine;
-import io.timewheel.internal.engine.RunState;
+import io.timewheel.internal.worker.Engine;
+import io.timewheel.internal.worker.RunState;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
@@ -26,7 +26,7 @@ final class SteppedTimer {
             .errorHandler(reported::add);
     timer = settings.apply(builder).build();
     engine = timer.engine;
-    engine.lifecycle().advanceTo(RunState.RUNNING); // So that no thread is started.
+    engine.advanceTo(RunState.RUNNING); // So that no thread is started.
   }
 
   SteppedTimer() {

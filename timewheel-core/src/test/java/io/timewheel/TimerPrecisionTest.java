@@ -7,7 +7,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.timewheel.internal.engine.Wheels;
+import io.timewheel.internal.stripe.Wheels;
 import io.timewheel.internal.wheel.Wheel;
 import io.timewheel.internal.wheel.WheelInvariants;
 import java.time.temporal.ChronoUnit;
@@ -147,15 +147,49 @@ class TimerPrecisionTest {
   }
 
   @Test
-  void theTimersOfOneTickShareOneWakeUpAtTheLatestDeadline() throws Exception {
+  void aFewTimersInOneTickEachStartAtTheirDeadline() throws Exception {
     expect(5 * TICK + 100);
     Thread other = new Thread(() -> expect(5 * TICK + 700));
     other.start();
     other.join();
     expect(5 * TICK + 400);
+
     stepped.pass(SECOND);
-    assertThat(lateness).containsExactly(600L, 300L, 0L);
-    assertThat(stepped.wakeUps).isOne();
+
+    assertThat(lateness).containsExactly(0L, 0L, 0L);
+    assertThat(stepped.wakeUps).isEqualTo(3);
+  }
+
+  @Test
+  void aCrowdSharesOneWakeUpInEachTick() {
+    LongStream.range(0, 100).forEach(i -> expect(HOURS.toNanos(1)));
+    LongStream.range(0, 10_000).forEach(i -> expect(5 * TICK + 1 + i * TICK / 100));
+
+    stepped.pass(SECOND);
+
+    assertOnTime(10_000);
+    assertThat(stepped.wakeUps).isBetween(100, 101);
+  }
+
+  @Test
+  void aLoneTimerIsNotHeldBackByManyThatAreFarOff() {
+    LongStream.range(0, 100).forEach(i -> expect(HOURS.toNanos(1)));
+    expect(5 * TICK + 100);
+
+    stepped.pass(SECOND);
+
+    assertThat(lateness).containsExactly(0L);
+  }
+
+  @Test
+  void aTaskWithNoDelayIsNotHeldBackWithACrowd() {
+    LongStream.range(0, 100).forEach(i -> expect(TICK / 2 + i));
+    stepped.stall(TICK / 4);
+    assertThat(stepped.engine.driver().planSleep()).isEqualTo(TICK);
+
+    expect(0);
+
+    assertThat(stepped.engine.driver().planSleep()).isEqualTo(TICK / 4);
   }
 
   @Test

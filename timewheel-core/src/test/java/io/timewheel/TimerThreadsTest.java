@@ -160,7 +160,7 @@ class TimerThreadsTest {
           .pollInterval(Duration.ofMillis(1))
           .until(
               () -> {
-                timer.engine.dispatcher().due(0);
+                timer.engine.dispatcher().onDue(0);
                 return done.getCount() == 0;
               });
       assertThat(IntStream.range(0, runs.length()).map(runs::get).distinct()).containsExactly(1);

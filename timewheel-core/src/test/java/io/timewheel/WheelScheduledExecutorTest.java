@@ -8,8 +8,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
-import io.timewheel.internal.engine.Driver;
 import io.timewheel.internal.wheel.Geometry;
+import io.timewheel.internal.worker.Driver;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -2,6 +2,7 @@ package io.timewheel;
 
 import static java.util.concurrent.TimeUnit.DAYS;
 import static java.util.concurrent.TimeUnit.HOURS;
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -10,6 +11,8 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.awaitility.Awaitility.await;
 
+import io.timewheel.internal.stripe.Wheels;
+import io.timewheel.internal.wheel.Wheel;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -173,6 +176,34 @@ class WheelTimerTest {
         .isEqualTo(new WheelSnapshot.Lateness(1, late, late, late, 1, 0.1));
     stepped.pass(SECONDS.toNanos(100));
     assertThat(timer.snapshot().lateness().recentCount()).isZero();
+  }
+
+  @Test
+  void aSnapshotShowsTimersWhereTheyBelongWithoutMovingThem() {
+    timer.schedule(() -> {}, 30_000, MILLISECONDS);
+    Wheel wheel = Wheels.ofCurrentThread(stepped.engine);
+    stepped.pass(MILLISECONDS.toNanos(20_000));
+
+    assertThat(timer.snapshot().levels().get(1).slots())
+        .extracting(WheelSnapshot.Slot::index)
+        .containsExactly(53);
+    assertThat(timer.sample("far1", 53, 5).timers()).hasSize(1);
+    assertThat(timer.sample("far2", 1, 5).pending()).isZero();
+    assertThat(wheel.nextTick()).isEqualTo(16_384);
+  }
+
+  @Test
+  void aTimerIsPendingUntilItsDeadlineThoughItsTickHasBegun() {
+    timer.schedule(() -> seen.add("first"), 5_100, MICROSECONDS);
+    timer.schedule(() -> seen.add("second"), 5_900, MICROSECONDS);
+    stepped.pass(5_500_000);
+
+    assertThat(seen).containsExactly("first");
+    assertThat(timer.snapshot().waiting()).isZero();
+    assertThat(timer.snapshot().pending()).isOne();
+    assertThat(timer.sample("near", 6, 5).timers())
+        .extracting(TimerSample.Timer::dueIn)
+        .containsExactly(Duration.ofNanos(400_000));
   }
 
   @Test

@@ -6,9 +6,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.timewheel.internal.engine.Driver;
-import io.timewheel.internal.engine.Wheels;
+import io.timewheel.internal.stripe.Wheels;
 import io.timewheel.internal.wheel.WheelInvariants;
+import io.timewheel.internal.worker.Driver;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.Set;

@@ -1,6 +1,8 @@
 package io.timewheel.internal.wheel;
 
-import java.util.function.Consumer;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -82,18 +84,24 @@ final class Bucket {
     }
   }
 
-  /** Shows the first {@code limit} nodes to an action that must not change the bucket. */
-  void peek(int limit, Consumer<Node> action) {
-    int left = limit;
-    for (Chunk chunk = head; chunk != null && left > 0; chunk = chunk.next) {
-      for (int cell = chunk.first; cell < chunk.end && left > 0; cell++) {
-        Node node = chunk.cells[cell];
-        if (node != null) {
-          action.accept(node);
-          left--;
-        }
+  /** The nodes in order. The bucket must not change while they are read. */
+  Stream<Node> nodes() {
+    return Stream.iterate(head, Objects::nonNull, chunk -> chunk.next)
+        .flatMap(chunk -> Arrays.stream(chunk.cells, chunk.first, chunk.end))
+        .filter(Objects::nonNull);
+  }
+
+  /** The earliest deadline after the given one among the nodes of the first chunk. */
+  long firstChunksDeadlineAfter(long deadline) {
+    long first = Geometry.NEVER;
+    Chunk chunk = head;
+    for (int cell = 0; chunk != null && cell < chunk.end; cell++) {
+      Node node = chunk.cells[cell];
+      if (node != null && node.deadline < first && node.deadline > deadline) {
+        first = node.deadline;
       }
     }
+    return first;
   }
 
   void unlink(Chunk chunk) {

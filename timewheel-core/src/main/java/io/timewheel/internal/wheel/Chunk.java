@@ -37,7 +37,7 @@ final class Chunk {
     }
   }
 
-  /** Appends a node, taking it out of the chunk that holds it, if any. Calls nothing. */
+  /** Appends a node, taking it out of the chunk that holds it, if any. */
   void take(Node node, @Nullable Chunk from) {
     if (from != null) {
       from.cells[node.position & CELL_MASK] = null;
@@ -50,7 +50,7 @@ final class Chunk {
     bucket.size++;
   }
 
-  /** Empties the node's cell, and gives the node a position outside all chunks. Calls nothing. */
+  /** Empties the node's cell, and gives the node a position outside all chunks. */
   void release(Node node, int newPosition) {
     cells[node.position & CELL_MASK] = null;
     node.position = newPosition;
@@ -58,7 +58,7 @@ final class Chunk {
     bucket.size--;
   }
 
-  /** Takes in the nodes of the chunk before this full-sized one, in order. Calls nothing. */
+  /** Takes in the nodes of the chunk before this full-sized one, in order. */
   void absorb(Chunk earlier) {
     int free = CAPACITY;
     for (int cell = end - 1; cell >= -earlier.end; cell--) {

@@ -2,6 +2,7 @@ package io.timewheel.internal.wheel;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,8 +61,34 @@ final class DueQueue {
     }
   }
 
+  /** Shows an action the nodes with a later deadline, at a cost that depends only on those. */
+  void forEachAfter(long deadline, Consumer<Node> action) {
+    for (Bucket run : runs()) {
+      forEachAfter(run, deadline, action);
+    }
+  }
+
+  /** See {@link Wheel#guessDeadlineAfter}. */
+  long guessDeadlineAfter(long deadline) {
+    return heap[0].firstChunksDeadlineAfter(deadline);
+  }
+
   List<Bucket> runs() {
     return Arrays.asList(byAge).subList(0, count);
+  }
+
+  private static void forEachAfter(Bucket run, long deadline, Consumer<Node> action) {
+    for (Chunk chunk = run.tail; chunk != null; chunk = chunk.previous) {
+      for (int cell = chunk.end - 1; cell >= chunk.first; cell--) {
+        Node node = chunk.cells[cell];
+        if (node != null) {
+          if (node.deadline <= deadline) {
+            return;
+          }
+          action.accept(node);
+        }
+      }
+    }
   }
 
   private Bucket laterRunFor(long deadline) {

@@ -48,15 +48,7 @@ public final class Geometry {
 
   /** The last deadline that belongs to a tick. */
   public static long endOf(long tick, long unitsPerTick) {
-    return tick > NEVER / unitsPerTick ? NEVER : tick * unitsPerTick;
-  }
-
-  /** The earlier of two times to visit a wheel; but the later within a tick, as it serves both. */
-  public static long earlierVisit(long a, long b, long unitsPerTick) {
-    if (a == NEVER || b == NEVER || tickOf(a, unitsPerTick) != tickOf(b, unitsPerTick)) {
-      return Math.min(a, b);
-    }
-    return Math.max(a, b);
+    return tick == NEVER || tick > NEVER / unitsPerTick ? NEVER : tick * unitsPerTick;
   }
 
   /** Adds two values that are not negative, stopping at {@link #NEVER}. */

@@ -10,6 +10,8 @@ interface Level {
   /** Notes that a slot has lost its last node. */
   void vacate(Bucket bucket);
 
+  boolean isEmpty();
+
   /** The occupied slot that opens first. */
   @Nullable Bucket first(long currentTick);
 

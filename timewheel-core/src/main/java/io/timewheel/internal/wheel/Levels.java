@@ -5,7 +5,6 @@ import static io.timewheel.internal.wheel.Geometry.NEVER;
 import static io.timewheel.internal.wheel.Geometry.OVERFLOW;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -18,23 +17,38 @@ final class Levels {
   private final long movesPerTick;
   private final int nearRevolutions;
 
+  /** One bit for each level that has an occupied slot. A few timers need only one or two. */
+  private int occupiedLevels;
+
   Levels(ChunkTable table, long movesPerTick, int nearRevolutions) {
     this.nearRevolutions = nearRevolutions;
     this.movesPerTick = movesPerTick;
-    Arrays.setAll(
-        levels,
-        i -> i == OVERFLOW ? new OverflowLevel(table) : new RingLevel(table, i, revolutions(i)));
+    for (int level = NEAR; level < OVERFLOW; level++) {
+      levels[level] = new RingLevel(table, level, revolutions(level));
+    }
+    levels[OVERFLOW] = new OverflowLevel(table);
   }
 
-  Level get(int level) {
-    return levels[level];
+  /** Returns the slot of a level that covers {@code tick}, marked as occupied. */
+  Bucket occupy(int level, long tick) {
+    occupiedLevels |= 1 << level;
+    return levels[level].occupy(tick);
+  }
+
+  /** Notes that a slot has lost its last node. */
+  void vacate(Bucket slot) {
+    Level level = levels[slot.level];
+    level.vacate(slot);
+    if (level.isEmpty()) {
+      occupiedLevels &= ~(1 << slot.level);
+    }
   }
 
   /** Among slots that open together the highest comes first, since it feeds the others. */
   @Nullable Bucket first(long currentTick) {
     Bucket first = null;
-    for (Level level : levels) {
-      Bucket bucket = level.first(currentTick);
+    for (int rest = occupiedLevels; rest != 0; rest &= rest - 1) {
+      Bucket bucket = levels[Integer.numberOfTrailingZeros(rest)].first(currentTick);
       if (bucket != null && (first == null || bucket.start <= first.start)) {
         first = bucket;
       }
@@ -44,7 +58,8 @@ final class Levels {
 
   long earliestDeadline(long currentTick) {
     long earliest = NEVER;
-    for (Level level : levels) {
+    for (int rest = occupiedLevels; rest != 0; rest &= rest - 1) {
+      Level level = levels[Integer.numberOfTrailingZeros(rest)];
       Bucket bucket = level.first(currentTick);
       while (bucket != null && bucket.size == 0) {
         bucket = level.after(bucket);
@@ -56,8 +71,24 @@ final class Levels {
     return earliest;
   }
 
+  /** See {@link Wheel#guessDeadlineAfter}. */
+  long guessDeadlineAfter(long deadline, long currentTick) {
+    long first = NEVER;
+    for (int rest = occupiedLevels; rest != 0; rest &= rest - 1) {
+      Level level = levels[Integer.numberOfTrailingZeros(rest)];
+      Bucket slot = level.first(currentTick);
+      for (; slot != null && slot.earliest <= deadline; slot = level.after(slot)) {
+        first = Math.min(first, slot.firstChunksDeadlineAfter(deadline));
+      }
+      if (slot != null) {
+        first = Math.min(first, slot.earliest);
+      }
+    }
+    return first;
+  }
+
   /** The tick at which to start on a slot so as to have it empty well before it opens. */
-  long drainTick(Bucket bucket) {
+  long cascadeTick(Bucket bucket) {
     if (bucket.level == NEAR || bucket.size < SMALL_SLOT) {
       return NEVER;
     }
@@ -68,18 +99,19 @@ final class Levels {
   }
 
   /**
-   * The slot with the earliest {@link #drainTick}. A level need only be looked at for as many slots
-   * as the one below has revolutions: a later one cannot be started on before the first is over.
+   * The slot with the earliest {@link #cascadeTick}. A level need only be looked at for as many
+   * slots as the one below has revolutions: a later one cannot be started on before the first is
+   * over.
    */
-  @Nullable Bucket firstToDrain(long currentTick) {
+  @Nullable Bucket firstToCascade(long currentTick) {
     Bucket first = null;
     long firstTick = NEVER;
     for (int level = NEAR + 1; level <= OVERFLOW; level++) {
       Bucket bucket = levels[level].first(currentTick);
       for (int seen = 0; seen < revolutions(level - 1) && bucket != null; seen++) {
-        if (drainTick(bucket) < firstTick) {
+        if (cascadeTick(bucket) < firstTick) {
           first = bucket;
-          firstTick = drainTick(bucket);
+          firstTick = cascadeTick(bucket);
         }
         bucket = levels[level].after(bucket);
       }

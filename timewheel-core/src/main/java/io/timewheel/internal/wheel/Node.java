@@ -26,7 +26,7 @@ public abstract class Node {
    * Reads what firing the node will need, so that it is in the processor's cache. The result only
    * keeps the compiler from dropping the read.
    */
-  protected boolean warmUp() {
+  protected boolean prefetch() {
     return false;
   }
 }

@@ -2,6 +2,7 @@ package io.timewheel.internal.wheel;
 
 import static io.timewheel.internal.wheel.Geometry.OVERFLOW;
 
+import java.util.Comparator;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -10,12 +11,11 @@ import org.jspecify.annotations.Nullable;
  * What lies beyond the five levels: one bucket for each occupied stretch of 2^32 ticks. A node here
  * is not looked at again until its own stretch comes up.
  */
-final class OverflowLevel implements Level {
+final class OverflowLevel implements Level, Comparator<Bucket> {
   private final ChunkTable table;
 
   /** Each bucket is its own key, so that neither a search nor a removal allocates. */
-  private final NavigableMap<Bucket, Bucket> buckets =
-      new TreeMap<>((a, b) -> Long.compare(a.start, b.start));
+  private final NavigableMap<Bucket, Bucket> buckets = new TreeMap<>(this);
 
   /** The key to search with. It becomes the bucket if there is none yet. */
   private Bucket spare;
@@ -23,6 +23,11 @@ final class OverflowLevel implements Level {
   OverflowLevel(ChunkTable table) {
     this.table = table;
     this.spare = new Bucket(table, OVERFLOW);
+  }
+
+  @Override
+  public int compare(Bucket a, Bucket b) {
+    return Long.compare(a.start, b.start);
   }
 
   @Override
@@ -40,6 +45,11 @@ final class OverflowLevel implements Level {
   @Override
   public void vacate(Bucket bucket) {
     buckets.remove(bucket);
+  }
+
+  @Override
+  public boolean isEmpty() {
+    return buckets.isEmpty();
   }
 
   @Override

@@ -53,6 +53,11 @@ final class RingLevel implements Level {
   }
 
   @Override
+  public boolean isEmpty() {
+    return occupiedWords == 0;
+  }
+
+  @Override
   public @Nullable Bucket first(long currentTick) {
     return occupiedWords == 0 ? null : firstFrom(indexOf(currentTick));
   }

@@ -2,7 +2,6 @@ package io.timewheel.internal.wheel;
 
 import static io.timewheel.internal.wheel.Geometry.NEAR;
 import static io.timewheel.internal.wheel.Geometry.NEVER;
-import static io.timewheel.internal.wheel.Geometry.OVERFLOW;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
@@ -29,7 +28,7 @@ public final class Wheel {
 
   private final ChunkTable table = new ChunkTable();
   private final DueQueue due = new DueQueue(table);
-  private final ExpiryBlock block = new ExpiryBlock();
+  private final SlotSorter sorter = new SlotSorter();
   private final long[] deadlines = new long[Chunk.CAPACITY];
   private final Levels levels;
   private final long unitsPerTick;
@@ -89,6 +88,11 @@ public final class Wheel {
     return removed;
   }
 
+  /** How many nodes the wheel holds. */
+  public long size() {
+    return added - removed;
+  }
+
   /** The first tick that is not before the deadline. */
   public long tickOf(long deadline) {
     return Geometry.tickOf(deadline, unitsPerTick);
@@ -104,7 +108,7 @@ public final class Wheel {
   public long file(Node node, long deadline) {
     Bucket slot = slotFor(Math.max(tickOf(deadline), currentTick));
     put(slot.roomFor(deadline), node, deadline);
-    return (slot.size & (slot.size - 1)) == 0 ? levels.drainTick(slot) : NEVER;
+    return (slot.size & (slot.size - 1)) == 0 ? levels.cascadeTick(slot) : NEVER;
   }
 
   /** Puts a new node, or one that is held, straight into the due queue. */
@@ -146,29 +150,12 @@ public final class Wheel {
   }
 
   /**
-   * When to come back for the first occupied tick after {@code afterTick}. If its nodes have
-   * reached the near level, that is the latest of their deadlines, so that one visit serves them
-   * all. If not, it is the earliest.
-   *
-   * <p>Within a far slot that also holds earlier ticks, only the first nodes are looked at, so the
-   * answer can be too late unless {@code afterTick} is negative.
+   * The first deadline after the given one. Only the first nodes of a slot are looked at, so in a
+   * crowd the answer can be too late.
    */
-  public long visitAfter(long afterTick) {
-    long visit = NEVER;
-    for (int level = NEAR; level <= OVERFLOW; level++) {
-      Bucket slot = levels.get(level).first(currentTick);
-      while (slot != null && (slot.size == 0 || tickOf(slot.earliest) <= afterTick)) {
-        if (level != NEAR) {
-          visit = Geometry.earlierVisit(visit, firstDeadlineAfter(slot, afterTick), unitsPerTick);
-        }
-        slot = levels.get(level).after(slot);
-      }
-      if (slot != null) {
-        boolean oneTick = level == NEAR && tickOf(slot.earliest) == slot.start;
-        visit = Geometry.earlierVisit(visit, oneTick ? slot.latest : slot.earliest, unitsPerTick);
-      }
-    }
-    return visit;
+  public long guessDeadlineAfter(long deadline) {
+    return Math.min(
+        due.guessDeadlineAfter(deadline), levels.guessDeadlineAfter(deadline, currentTick));
   }
 
   /**
@@ -190,26 +177,10 @@ public final class Wheel {
     return true;
   }
 
-  /** As {@link #step}, but stops short of expiring a near slot. */
-  public boolean stepFar(long targetTick) {
-    Bucket first = levels.first(currentTick);
-    if (first == null || first.level == NEAR || first.start > targetTick) {
-      return false;
-    }
-    open(first);
-    return true;
-  }
-
-  /** Whether the first occupied slot holds too many nodes to be cascaded in passing. */
-  public boolean isFirstSlotLarge() {
-    Bucket first = levels.first(currentTick);
-    return first != null && first.size >= Levels.SMALL_SLOT;
-  }
-
   /** The tick at which {@link #cascadeAhead} next has work. */
-  public long nextDrainTick() {
-    Bucket slot = added - removed < Levels.SMALL_SLOT ? null : levels.firstToDrain(currentTick);
-    return slot == null ? NEVER : levels.drainTick(slot);
+  public long nextCascadeTick() {
+    Bucket slot = size() < Levels.SMALL_SLOT ? null : levels.firstToCascade(currentTick);
+    return slot == null ? NEVER : levels.cascadeTick(slot);
   }
 
   /**
@@ -217,8 +188,8 @@ public final class Wheel {
    * tick}. Returns false if no slot needs it yet.
    */
   public boolean cascadeAhead(long tick) {
-    Bucket slot = levels.firstToDrain(currentTick);
-    if (slot == null || levels.drainTick(slot) > tick) {
+    Bucket slot = levels.firstToCascade(currentTick);
+    if (slot == null || levels.cascadeTick(slot) > tick) {
       return false;
     }
     if (!step(tick)) {
@@ -245,7 +216,16 @@ public final class Wheel {
 
   /** Shows the filed and due nodes to an action that must not change the wheel. */
   public void forEach(Consumer<Node> action) {
-    buckets().forEach(bucket -> bucket.peek(Integer.MAX_VALUE, action));
+    buckets().forEach(bucket -> bucket.nodes().forEach(action));
+  }
+
+  /** As {@link #forEach}, for the nodes in the due queue that have a later deadline. */
+  public void forEachQueuedAfter(long deadline, Consumer<Node> action) {
+    due.forEachAfter(deadline, action);
+  }
+
+  long lastEndedTick(long time) {
+    return time / unitsPerTick;
   }
 
   int revolutions(int level) {
@@ -283,7 +263,7 @@ public final class Wheel {
   }
 
   private Bucket slotFor(long tick) {
-    return levels.get(Geometry.levelFor(tick, currentTick)).occupy(tick);
+    return levels.occupy(Geometry.levelFor(tick, currentTick), tick);
   }
 
   private void put(Chunk to, Node node, long deadline) {
@@ -301,26 +281,14 @@ public final class Wheel {
     }
   }
 
-  private long firstDeadlineAfter(Bucket slot, long afterTick) {
-    long first = NEVER;
-    Chunk chunk = slot.head;
-    for (int cell = 0; chunk != null && cell < chunk.end; cell++) {
-      Node node = chunk.cells[cell];
-      if (node != null && node.deadline < first && tickOf(node.deadline) > afterTick) {
-        first = node.deadline;
-      }
-    }
-    return first;
-  }
-
   private void expire(Bucket slot) {
     currentTick = slot.start;
     Chunk last = slot.head;
-    for (int i = 1; i < ExpiryBlock.MAX_CHUNKS && last != null && last.next != null; i++) {
+    for (int i = 1; i < SlotSorter.MAX_CHUNKS && last != null && last.next != null; i++) {
       last = last.next;
     }
-    block.expire(slot, Geometry.endOf(slot.start, unitsPerTick), due);
-    // What the block has left behind in its chunks was postponed.
+    sorter.expire(slot, Geometry.endOf(slot.start, unitsPerTick), due);
+    // What the sorter has left behind in its chunks was postponed.
     for (Chunk chunk = slot.head; chunk != null; chunk = chunk == last ? null : slot.head) {
       moveDown(slot, chunk);
     }
@@ -351,7 +319,7 @@ public final class Wheel {
         if (node != null) {
           long tick = tickOf(deadlines[cell]);
           Bucket to =
-              tick - slot.start >= span ? slotFor(tick) : levels.get(slot.level - 1).occupy(tick);
+              tick - slot.start >= span ? slotFor(tick) : levels.occupy(slot.level - 1, tick);
           to.roomFor(deadlines[cell]).take(node, chunk);
         }
       }
@@ -367,7 +335,7 @@ public final class Wheel {
   private void vacateIfEmpty(Bucket bucket) {
     if (bucket.size == 0 && bucket.level != Bucket.DUE) {
       bucket.dropEmptyHead();
-      levels.get(bucket.level).vacate(bucket);
+      levels.vacate(bucket);
     }
   }
 }

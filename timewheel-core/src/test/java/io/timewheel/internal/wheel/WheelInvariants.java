@@ -16,11 +16,6 @@ public final class WheelInvariants {
         require(chunk.live > 0, "a slot keeps an empty chunk");
       }
     }
-    return checkAfterErrors(wheel);
-  }
-
-  /** As {@link #check}, but allows what an error in the middle of a change may leave behind. */
-  public static Set<Node> checkAfterErrors(Wheel wheel) {
     Set<Node> found = Collections.newSetFromMap(new IdentityHashMap<>());
     long firstTick = Geometry.NEVER;
     for (Bucket slot : wheel.occupiedSlots()) {

@@ -73,9 +73,10 @@ class WheelPropertyTest {
     for (int i = 0; i < 5_000; i++) {
       add(opens + i % 3);
     }
-    assertThat(wheel.nextDrainTick()).isBetween(opens - (1 << 14), opens - 5_000);
-    while (wheel.nextDrainTick() < opens) {
-      assertThat(wheel.cascadeAhead(Math.max(wheel.currentTick(), wheel.nextDrainTick()))).isTrue();
+    assertThat(wheel.nextCascadeTick()).isBetween(opens - (1 << 14), opens - 5_000);
+    while (wheel.nextCascadeTick() < opens) {
+      assertThat(wheel.cascadeAhead(Math.max(wheel.currentTick(), wheel.nextCascadeTick())))
+          .isTrue();
       add(opens + 1);
       assertThat(WheelInvariants.check(wheel)).hasSize(model.size());
     }
@@ -98,7 +99,7 @@ class WheelPropertyTest {
       add(opens + i % 256);
     }
     long start = opens - (15 << 8);
-    assertThat(wheel.nextDrainTick()).isEqualTo(start);
+    assertThat(wheel.nextCascadeTick()).isEqualTo(start);
     while (wheel.cascadeAhead(start)) {
       assertThat(WheelInvariants.check(wheel)).hasSize(model.size());
     }
@@ -190,7 +191,7 @@ class WheelPropertyTest {
       case 4, 5 -> someItems().forEach(this::remove);
       case 6 -> someItems().forEach(item -> reschedule(item, wheel.currentTick() + distance()));
       case 7, 8 -> {
-        long tick = Math.max(wheel.currentTick(), wheel.nextDrainTick());
+        long tick = Math.max(wheel.currentTick(), wheel.nextCascadeTick());
         if (tick < wheel.nextTick()) {
           assertThat(wheel.cascadeAhead(tick)).isTrue();
         }
