@@ -62,6 +62,11 @@ public abstract class SchedulerHooks implements ExecutorHooks {
   }
 
   @Override
+  public RejectedExecutionException keyAfterShutdown() {
+    return new TaskRejectedException("Key refused: the scheduler has been shut down");
+  }
+
+  @Override
   public String nameOf(Object task) {
     if (task instanceof NamedTask named) {
       return named.name();
