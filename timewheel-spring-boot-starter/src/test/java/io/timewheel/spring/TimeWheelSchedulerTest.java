@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.timewheel.ExpiringMap;
 import io.timewheel.KeyedTimers;
 import io.timewheel.ManualTime;
 import io.timewheel.MissedRuns;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -31,6 +33,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.core.task.TaskRejectedException;
 import org.springframework.scheduling.support.CronTrigger;
 import org.springframework.scheduling.support.PeriodicTrigger;
 
@@ -152,11 +155,25 @@ class TimeWheelSchedulerTest {
                     && scheduler.getScheduledExecutor().snapshot().waiting() == 2);
     keys.schedule("touched", Duration.ofHours(1));
     scheduler.start();
-    await().until(() -> seen.equals(List.of("due on jobs-1")));
+    await().until(() -> seen.equals(List.of("touched on jobs-1", "due on jobs-1")));
     assertThat(SchedulerState.keyedSizesOf(scheduler)).isEqualTo(Map.of("keys", 1));
     assertThatIllegalArgumentException()
         .isThrownBy(() -> scheduler.keyed("keys", seen::add))
         .withMessageContaining("'keys'");
+  }
+
+  @Test
+  void afterShutdownAPutIsRefusedThoughTasksAreDiscarded() {
+    scheduler.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
+    scheduler.initialize();
+    ExpiringMap<String, String> carts = scheduler.expiringMap("carts", (key, value) -> {});
+    scheduler.shutdown();
+
+    scheduler.execute(() -> seen.add("discarded"));
+
+    assertThatThrownBy(() -> carts.put("a", "cart", Duration.ofHours(1)))
+        .isInstanceOf(TaskRejectedException.class);
+    assertThat(carts.get("a")).isNull();
   }
 
   @Test

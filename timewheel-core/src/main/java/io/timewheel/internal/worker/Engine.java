@@ -91,7 +91,7 @@ public final class Engine implements StripeOwner {
   }
 
   public boolean hasReached(RunState other) {
-    return state.ordinal() >= other.ordinal();
+    return state.compareTo(other) >= 0;
   }
 
   /**
