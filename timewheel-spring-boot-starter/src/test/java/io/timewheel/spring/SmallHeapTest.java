@@ -24,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.core.task.TaskRejectedException;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 import org.springframework.scheduling.support.CronTrigger;
 import org.springframework.scheduling.support.PeriodicTrigger;
@@ -43,6 +44,17 @@ class SmallHeapTest {
   void aMillionTimersForOneInstantFireInAHeapThatIsNearlyFull() throws Exception {
     assertThat(run("-Xmx96m -XX:+UseG1GC -XX:+ExitOnOutOfMemoryError", OneInstant.class))
         .contains("all fired");
+  }
+
+  @Test
+  void theDefaultLimitRefusesInTimeAndLaterThanSpringRunsOutOfMemory() throws Exception {
+    String options = "-Xmx96m -XX:+UseSerialGC";
+    String ours = run(options + " -XX:+ExitOnOutOfMemoryError", Flood.class, "wheel");
+    assertThat(ours).contains("TaskRejectedException", "timewheel.max-pending");
+    assertThat(figure(ours, "accepted")).isEqualTo(figure(ours, "heap") / 100);
+    String springs = run(options, Flood.class, "spring");
+    assertThat(springs).contains("OutOfMemoryError");
+    assertThat(figure(ours, "accepted")).isGreaterThan(figure(springs, "accepted"));
   }
 
   @Test
@@ -129,6 +141,29 @@ class SmallHeapTest {
       scheduler.start();
       done.await();
       System.out.println("all fired beside " + cache.size());
+    }
+  }
+
+  /** Schedules tasks that each capture a number, until that fails. */
+  static class Flood {
+    @SuppressWarnings("UnusedVariable") // It only takes up room.
+    private static byte[] roomToReport = new byte[1 << 20];
+
+    public static void main(String[] args) {
+      ThreadPoolTaskScheduler scheduler = scheduler(args[0]);
+      Instant tomorrow = Instant.now().plus(Duration.ofDays(1));
+      int accepted = 0;
+      try {
+        while (true) {
+          int id = accepted;
+          scheduler.schedule(() -> System.out.println(id), tomorrow.plusMillis(id));
+          accepted++;
+        }
+      } catch (TaskRejectedException | OutOfMemoryError end) {
+        roomToReport = null;
+        System.out.println(end);
+      }
+      System.out.println("accepted " + accepted + ", heap " + Runtime.getRuntime().maxMemory());
     }
   }
 
