@@ -55,13 +55,14 @@ class DifferencesTest {
   }
 
   @Test
-  void tasksOfOneTickShareAWakeUpAndALoneOneDoesNotWait() throws Exception {
-    scheduler.setTick(Duration.ofSeconds(10));
+  void amongManyTasksThoseOfOneTickShareAWakeUpAndALoneOneDoesNotWait() throws Exception {
+    scheduler.setTick(Duration.ofSeconds(4));
     scheduler.initialize();
     var executor = scheduler.getScheduledExecutor();
     executor.schedule(this::run, 1, MILLISECONDS).get();
     assertThat(executor.snapshot().currentTick()).isZero();
 
+    IntStream.range(0, 100).forEach(i -> scheduler.schedule(this::run, Duration.ofDays(1)));
     Future<?> later = executor.schedule(this::run, 900, MILLISECONDS);
     Future<Long> sooner =
         executor.schedule(() -> ((Delayed) later).getDelay(NANOSECONDS), 300, MILLISECONDS);
