@@ -52,9 +52,9 @@ import org.springframework.util.StringValueResolver;
  * registers one as {@code taskScheduler}; to make one by hand, call the setters and then {@link
  * #initialize()}.
  *
- * <p>Tasks never start early, and are held back by at most one {@linkplain #setTick tick}, to share
- * a wake-up with others. Cancelled tasks are always removed at once, and new ones are refused at
- * {@linkplain #setMaxPending a limit}.
+ * <p>Tasks never start early, and with many pending are held back by at most one {@linkplain
+ * #setTick tick}, to share a wake-up with others. Cancelled tasks are always removed at once, and
+ * new ones are refused at {@linkplain #setMaxPending a limit}.
  */
 @SuppressWarnings({
   "serial", // Serializable through Spring's thread factory, but never serialised.
@@ -353,7 +353,7 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
     ScheduledMethod method = ScheduledMethods.find(task);
     return method != null
         ? series.once(method, task, startTime)
-        : state.executors().forOneRunOf(task).schedule(task, nanosUntil(startTime), NANOSECONDS);
+        : state.executors().forOneRunOf(task).schedule(task, startTime, getClock());
   }
 
   /**
@@ -389,11 +389,6 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
   @Override
   public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Duration delay) {
     return series.withFixedDelay(task, null, delay);
-  }
-
-  /** The wall clock is read before the executor reads its own, so the error is never early. */
-  private long nanosUntil(Instant time) {
-    return WheelScheduledExecutor.nanosBetween(getClock().instant(), time);
   }
 
   private void routeErrors(WheelScheduledExecutor executor) {
