@@ -58,7 +58,10 @@ public final class TimingWheel<T> {
     return advance(tick, Integer.MAX_VALUE, handler);
   }
 
-  /** As {@link #advance(long, Consumer)}, but stops short after {@code limit} timers. */
+  /**
+   * As {@link #advance(long, Consumer)}, but stops short after {@code limit} timers. The limit does
+   * not bound cascading: a far slot is emptied within the call that reaches it.
+   */
   public int advance(long tick, int limit, Consumer<? super T> handler) {
     requireNonNull(handler, "handler");
     int delivered = 0;

@@ -16,6 +16,8 @@ import java.util.stream.IntStream;
  * What a timer holds. The slots and {@code overflow} always add up to {@code pending}. A slot
  * counts the timers filed in it: a postponed timer stays in its old slot until that slot opens.
  *
+ * @param currentTick the clock's tick or, if the timer is behind, the oldest that it has yet to
+ *     serve
  * @param pending timers in the wheel
  * @param overflow those of them that lie beyond the five levels
  * @param waiting due timers that have left the wheel and wait for a worker

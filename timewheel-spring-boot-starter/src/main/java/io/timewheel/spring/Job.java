@@ -7,6 +7,14 @@ import org.springframework.scheduling.Trigger;
  * A named task with a schedule, which can be watched and steered. Every {@code @Scheduled} method
  * is one, and {@link TimeWheelScheduler#job} makes others. A job never overlaps itself.
  *
+ * <p>A run that comes due during another waits without holding a worker, and several that wait
+ * become one. It starts within a second of the other's end, except that a fixed delay without
+ * jitter waits one more delay. At the scheduler's limit, a fixed rate without jitter skips that
+ * run.
+ *
+ * <p>A method with several {@code @Scheduled} annotations is one job. The same method of further
+ * beans gets "#2", "#3" and so on after its name. A method's job ends with its bean.
+ *
  * <p>Thread-safe, and a job may steer itself. No call interrupts or waits for a run in progress. A
  * call that throws has changed nothing. Once the job is cancelled, the calls that steer it throw
  * {@link IllegalStateException}.
@@ -25,8 +33,9 @@ public interface Job {
   void pause();
 
   /**
-   * Goes on from the next time that is still ahead. Runs missed in the pause are not made up. It
-   * also restarts a schedule that {@linkplain JobStatus#scheduleError an error} has ended.
+   * Goes on from the next time that is still ahead. Runs missed in the pause are not made up. A
+   * rate or a cron keeps its times, and a delay that ran out starts again. It also restarts a
+   * schedule that {@linkplain JobStatus#scheduleError an error} has ended.
    *
    * @throws TaskRejectedException if the scheduler is shut down or at its limit
    */
@@ -34,7 +43,8 @@ public interface Job {
 
   /**
    * Adds one run, as soon as a worker is free and any run in progress has ended. The schedule and a
-   * pause stay as they are. Calls made before that run starts share it.
+   * pause stay as they are. Calls made before that run starts share it. On manual time, the run
+   * happens at the next {@code advance}.
    *
    * @throws TaskRejectedException if the scheduler is shut down or at its limit
    */

@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A {@link Job} at one moment. Times are on the scheduler's clock.
  *
- * @param schedule in words, such as "cron 0 0 3 * * *" or "every 30s"
+ * @param schedule in words, such as "cron 0 0 3 * * *" or "every 30s"; or "once", or a trigger's
+ *     class. A method's zone and jitter follow, as in "cron 0 0 3 * * * in Asia/Tokyo, jitter 2m"
  * @param scheduleError the class name of what a trigger or the error handler threw, if that has
  *     ended the schedule
  * @param paused true also while a paused job finishes a run, or makes one on request

@@ -55,6 +55,14 @@ import org.springframework.util.StringValueResolver;
  * <p>Tasks never start early, and with many pending are held back by at most one {@linkplain
  * #setTick tick}, to share a wake-up with others. Cancelled tasks are always removed at once, and
  * new ones are refused at {@linkplain #setMaxPending a limit}.
+ *
+ * <p>A worker inherits no thread-local, class loader, priority or daemon status from the thread
+ * that scheduled a task. Under OpenTelemetry's agent, each {@code @Scheduled} run has a span, and a
+ * task given to {@code schedule}, {@code submit} or {@code execute} has its caller's trace.
+ *
+ * <p>In an application that had no scheduler, the starter's bean is never injected as an {@code
+ * Executor}. Like any Spring scheduler it is a {@code TaskExecutor}, so {@code getBean} of that
+ * type finds it if there is no ordinary executor.
  */
 @SuppressWarnings({
   "serial", // Serializable through Spring's thread factory, but never serialised.
@@ -95,7 +103,9 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
 
   /**
    * Sets the number of pending and waiting tasks at which new ones get a {@link
-   * TaskRejectedException}. The default is the maximum heap divided by 100 bytes.
+   * TaskRejectedException}. The default is the maximum heap divided by 100 bytes. With several
+   * threads scheduling, the count can pass the limit by at most 1%, plus 64, plus one for each
+   * repeating task that is running.
    */
   public void setMaxPending(long maxPending) {
     reconfigure("maxPending", () -> set(new WheelSettings(null, maxPending, null)));
@@ -147,7 +157,8 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
   /**
    * Creates a job, or replaces the task and trigger of the one with this name, in one step. A
    * replaced job keeps its counts and any pause, and its times if the cron or interval is the same.
-   * A job stays until it is cancelled.
+   * A job stays until it is cancelled or the scheduler shuts down, even if its trigger has no more
+   * times.
    *
    * @param name one line of at most 200 characters, which the endpoint and the log show
    * @throws TaskRejectedException if the scheduler is shut down or at its limit; nothing changes
@@ -226,7 +237,8 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
 
   /**
    * A live view of the wheel in the JDK's type, for code that expects one, such as Micrometer's
-   * {@code ExecutorServiceMetrics}. Tasks given to it run on the wheel.
+   * {@code ExecutorServiceMetrics}. Tasks given to it run on the wheel. Its counts and queue are
+   * the wheel's, its maximum pool size is the real one, and removing a task cancels it.
    */
   @Override
   public synchronized ScheduledThreadPoolExecutor getScheduledThreadPoolExecutor() {
@@ -305,7 +317,10 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
     ifInitialized(WheelScheduledExecutor::shutdownExceptKeys);
   }
 
-  /** Cancels the jobs. When waiting for tasks, drops the keys due after the time allowed for it. */
+  /**
+   * Cancels the jobs. When waiting for tasks, drops the keys due after the time allowed for it; a
+   * job's run on request, or a cron's run that is already due, may then still be made.
+   */
   @Override
   public void shutdown() {
     series.jobs.shutDown();
@@ -315,6 +330,14 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
     super.shutdown();
   }
 
+  /**
+   * Sets a decorator for every task and every run of a job, but not for keys, which have many
+   * callers.
+   *
+   * <p>While a job's run waits for another, the decorator is also called around its retries, which
+   * do nothing. {@link Job#resume}, {@link Job#runNow} and {@link Job#reschedule} schedule anew, so
+   * a decorator copies their caller's context. Through the control endpoint it copies none.
+   */
   @Override
   public void setTaskDecorator(TaskDecorator taskDecorator) {
     this.taskDecorator = taskDecorator;
@@ -348,6 +371,10 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
     return series.byTrigger(task, trigger);
   }
 
+  /**
+   * Runs a task once. The time becomes a delay now, so a later change of the clock does not affect
+   * it, and two tasks for the same instant can run in either order.
+   */
   @Override
   public ScheduledFuture<?> schedule(Runnable task, Instant startTime) {
     ScheduledMethod method = ScheduledMethods.find(task);

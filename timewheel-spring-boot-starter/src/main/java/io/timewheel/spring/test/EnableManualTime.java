@@ -16,7 +16,13 @@ import org.springframework.context.annotation.Import;
  * {@link ManualTime#advance}, which runs what is due.
  *
  * <p>Spring caches a test's context, and its time with it: a test that counts on the start instant
- * needs {@code @DirtiesContext}. No property can turn this on.
+ * needs {@code @DirtiesContext}. No property can turn this on. The jitter and timeouts of jobs
+ * follow manual time too.
+ *
+ * <p>After a test that advanced time is rolled back, each {@code @DurableScheduled} method is due
+ * at its next time, and {@code advance} stores it again if the table was emptied. Cancelling it
+ * holds unless that is rolled back. Durable timers set from code are ordinary rows, which a
+ * rollback restores as they were.
  */
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)
