@@ -3,9 +3,14 @@ package io.timewheel.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.timewheel.ManualTime;
 import io.timewheel.spring.autoconfigure.TimeWheelAutoConfiguration;
 import java.lang.reflect.Method;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.ScheduledFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -14,6 +19,7 @@ import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.scheduling.Trigger;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
@@ -52,6 +58,38 @@ class UnappliedJobOptionsTest {
   @Test
   void anUnknownWrapperStopsTheStart() {
     assertStops(withoutScheduling.withBean(OtherWrapper.class).withBean(Report.class));
+  }
+
+  /** Wraps the argument on entry, as Datadog's agent makes every scheduler do. */
+  @SuppressWarnings("serial")
+  static class Instrumented extends TimeWheelScheduler {
+    final List<SpringSchedulingRunnableWrapper> wrappers = new ArrayList<>();
+
+    @Override
+    public ScheduledFuture<?> schedule(Runnable task, Trigger trigger) {
+      var wrapper = new SpringSchedulingRunnableWrapper.SchedulingAware(task);
+      wrappers.add(wrapper);
+      return super.schedule(wrapper, trigger);
+    }
+  }
+
+  @Test
+  void aMethodInAnAgentsWrapperIsAJobAndRunsInIt() {
+    var time = new ManualTime();
+    var scheduler = new Instrumented();
+    scheduler.setManualTime(time);
+    runner
+        .withBean("taskScheduler", TimeWheelScheduler.class, () -> scheduler)
+        .withBean(Report.class)
+        .withPropertyValues("cron=0 * * * * *")
+        .run(
+            app -> {
+              assertThat(app).hasNotFailed();
+              time.advance(Duration.ofMinutes(2));
+              scheduler.findJob("report").orElseThrow().runNow();
+              time.advance(Duration.ZERO);
+              assertThat(scheduler.wrappers).extracting(wrapper -> wrapper.runs).containsExactly(3);
+            });
   }
 
   static class Plain {
@@ -182,6 +220,6 @@ class UnappliedJobOptionsTest {
         app ->
             assertThat(app)
                 .getFailure()
-                .hasMessageContainingAll("Report.send", "remove @JobOptions"));
+                .hasMessageContainingAll("Report.send", "Java agent", "remove @JobOptions"));
   }
 }

@@ -139,7 +139,7 @@ final class JobOptionsCheck
       }
       String message =
           cannotApply(method)
-              + "it has not reached a TimeWheelScheduler as a @Scheduled method. It runs on another scheduler, or inside a wrapper that this version of Timewheel does not know, from a library or a newer Spring. Run it directly on a TimeWheelScheduler, upgrade Timewheel, or remove @JobOptions.";
+              + "it has not reached a TimeWheelScheduler as a @Scheduled method. It runs on another scheduler, or inside a wrapper that this version of Timewheel does not know, from a Java agent, a library or a newer Spring. Run it directly on a TimeWheelScheduler, upgrade Timewheel, or remove @JobOptions.";
       Assert.state(!hasWheel(), message);
       LogFactory.getLog(JobOptions.class).warn(message);
     }

@@ -14,7 +14,7 @@ import org.springframework.scheduling.annotation.Scheduled;
  * @param bean the bean, or an object that Spring keeps one of for each bean; only its identity
  *     counts
  * @param beanClass the class as its author wrote it, not that of a proxy
- * @param task what Spring gave the scheduler to run
+ * @param task what Spring gave the scheduler to run, without any agent's wrapper
  */
 public record ScheduledMethod(
     Object bean,

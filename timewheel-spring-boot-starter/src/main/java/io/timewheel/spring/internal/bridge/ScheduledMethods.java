@@ -8,6 +8,7 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -55,11 +56,29 @@ public final class ScheduledMethods implements RuntimeHintsRegistrar {
   private static final @Nullable Field REACTIVE_SUBSCRIPTIONS =
       !HAS_REACTIVE_STREAMS ? null : fieldOf(REACTIVE, null, List.class);
 
+  /**
+   * The field that holds the task, if the class is a tracing agent's wrapper. Datadog's agent wraps
+   * what any scheduler is given. It adds its classes at run time, so they are known only by name.
+   */
+  private static final ClassValue<Optional<Field>> AGENTS_TASK =
+      new ClassValue<>() {
+        @Override
+        protected Optional<Field> computeValue(Class<?> type) {
+          return type.getName().contains(".SpringSchedulingRunnableWrapper")
+              ? Optional.ofNullable(ReflectionUtils.findField(type, null, Runnable.class))
+                  .filter(Field::trySetAccessible)
+              : Optional.empty();
+        }
+      };
+
   ScheduledMethods() {}
 
-  /** The method that Spring has made this task of, or null. Any other task costs one comparison. */
+  /** The method that Spring has made this task of, or null. */
   public static @Nullable ScheduledMethod find(@Nullable Runnable task) {
-    return task != null && task.getClass() == TRACKING_CLASS ? methodOf(task) : null;
+    if (task == null) {
+      return null;
+    }
+    return task.getClass() == TRACKING_CLASS ? methodOf(task) : find(insideAgentsWrapper(task));
   }
 
   /** The task inside all the wrappers that are known here. */
@@ -70,7 +89,15 @@ public final class ScheduledMethods implements RuntimeHintsRegistrar {
     if (HANDLED_TASK != null && task.getClass() == DelegatingErrorHandlingRunnable.class) {
       return unwrap(read(HANDLED_TASK, task));
     }
-    return task.getClass() == TRACKING_CLASS ? unwrap(read(TRACKED_TASK, task)) : task;
+    Object inner =
+        task.getClass() == TRACKING_CLASS ? read(TRACKED_TASK, task) : insideAgentsWrapper(task);
+    return inner == null ? task : unwrap(inner);
+  }
+
+  /** Null if the task is not an agent's wrapper. */
+  private static @Nullable Runnable insideAgentsWrapper(Object task) {
+    Field field = AGENTS_TASK.get(task.getClass()).orElse(null);
+    return field == null ? null : (Runnable) ReflectionUtils.getField(field, task);
   }
 
   /** Whether this is one of Spring's own tasks, whose {@code toString()} is the method's name. */
