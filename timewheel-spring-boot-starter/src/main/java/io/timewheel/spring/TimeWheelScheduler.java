@@ -35,6 +35,7 @@ import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
@@ -75,6 +76,7 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
   private final JobHost jobHost = new JobHost(state);
   private final SeriesStarter series = new SeriesStarter(jobHost);
   private volatile @Nullable TaskDecorator taskDecorator;
+  private volatile @Nullable ScopedBeans scopedBeans;
 
   /**
    * Whether someone may hold the executor, a job or a keyed group, so that it cannot be replaced.
@@ -141,7 +143,8 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
   @Override
   public void setApplicationContext(ApplicationContext context) {
     super.setApplicationContext(context);
-    series.jobs.setScopedBeans(ScopedBeans.in(context));
+    scopedBeans = ScopedBeans.in(context);
+    series.jobs.setScopedBeans(scopedBeans);
     if (beanName != null && context.containsLocalBean(WheelDefaults.BEAN_NAME)) {
       applyDefaults(
           context.getBean(WheelDefaults.BEAN_NAME, WheelDefaults.class).forScheduler(beanName));
@@ -182,23 +185,24 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
    * Creates a group of timers by key. The handler runs on this scheduler's workers, under its error
    * handler, pause and limit.
    *
-   * <p>A second call with the same name and a handler of the same class, such as the same lambda,
-   * returns the existing group and makes this its handler. So a bean that is created again, as in
-   * Spring Cloud's refresh scope, keeps its timers.
+   * <p>A name can be used once, with one exception. If a singleton or a bean in Spring Cloud's
+   * refresh scope makes the group while it is being created, the same call returns the existing
+   * group when Spring creates that bean again. The new handler replaces the old one, and must be of
+   * the same class, such as the same lambda. The scheduler must be a bean of the same context.
    *
    * @param name what the endpoint and the log call the group; unique within this scheduler
-   * @throws IllegalArgumentException if the name belongs to a map, or to another class of handler
+   * @throws IllegalArgumentException if the name is taken
    */
   public <K> KeyedTimers<K> keyed(String name, Consumer<? super K> onExpiry) {
     handedOut = true;
-    return state.keyedGroups().keyed(name, onExpiry);
+    return state.keyedGroups().keyed(name, onExpiry, watchForRecreation());
   }
 
   /** As {@link #keyed}, for keys that carry values. Maps and groups share one set of names. */
   public <K, V> ExpiringMap<K, V> expiringMap(
       String name, BiConsumer<? super K, ? super V> onExpiry) {
     handedOut = true;
-    return state.keyedGroups().expiringMap(name, onExpiry);
+    return state.keyedGroups().expiringMap(name, onExpiry, watchForRecreation());
   }
 
   /** Once the scheduler is in use, and until shutdown, calling this again does nothing. */
@@ -416,6 +420,11 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
   @Override
   public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Duration delay) {
     return series.withFixedDelay(task, null, delay);
+  }
+
+  private BooleanSupplier watchForRecreation() {
+    ScopedBeans beans = scopedBeans;
+    return beans == null ? () -> false : beans.watchForRecreation();
   }
 
   private void routeErrors(WheelScheduledExecutor executor) {

@@ -2,6 +2,7 @@ package io.timewheel.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.timewheel.ExpiringMap;
@@ -17,19 +18,27 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.ObjectFactory;
 import org.springframework.beans.factory.config.Scope;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.scheduling.annotation.Scheduled;
 import reactor.core.publisher.Mono;
 
 /** Beans that are destroyed and created again, as in Spring Cloud's refresh scope. */
+@ExtendWith(OutputCaptureExtension.class)
 class RecreatedBeansTest {
   private static final Duration MINUTE = Duration.ofMinutes(1);
 
@@ -83,6 +92,80 @@ class RecreatedBeansTest {
               scope.refresh();
               advance(app, 1);
               assertThat(old.expired).containsExactly("value");
+            });
+  }
+
+  @Test
+  void aSingletonThatIsCreatedAgainGetsItsGroups(CapturedOutput output) {
+    runner
+        .withBean("tokens", Tokens.class)
+        .run(
+            app -> {
+              app.getBean(Tokens.class).values.put("key", "value", MINUTE);
+              ((DefaultListableBeanFactory) app.getBeanFactory()).destroySingleton("tokens");
+              Tokens fresh = app.getBean(Tokens.class);
+              advance(app, 1);
+              assertThat(fresh.expired).containsExactly("value");
+              assertThat(output).containsOnlyOnce("keyed group 'tokens'");
+            });
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"singleton", "refresh", "prototype"})
+  void anotherBeanOfTheSameClassIsAClash(String scopeName) {
+    inScope(scopeName, Tokens.class, "first", "second")
+        .run(
+            app -> {
+              Tokens first = app.getBean("first", Tokens.class);
+              assertThatThrownBy(() -> app.getBean("second"))
+                  .hasRootCauseInstanceOf(IllegalArgumentException.class);
+              first.values.put("key", "value", MINUTE);
+              advance(app, 1);
+              assertThat(first.expired).containsExactly("value");
+            });
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"prototype", "session"})
+  void aSecondLiveInstanceOfOneBeanIsAClash(String scopeName) {
+    inScope(scopeName, Tokens.class, "tokens")
+        .withInitializer(app -> app.getBeanFactory().registerScope("session", scope))
+        .run(
+            app -> {
+              app.getBean("tokens");
+              scope.remove("tokens");
+              assertThatThrownBy(() -> app.getBean("tokens"))
+                  .hasRootCauseInstanceOf(IllegalArgumentException.class);
+            });
+  }
+
+  static class AsksTwice {
+    final List<Tokens> both;
+
+    AsksTwice(TimeWheelScheduler scheduler) {
+      both = List.of(new Tokens(scheduler), new Tokens(scheduler));
+    }
+  }
+
+  @Test
+  void twoUsersInsideOneBeanAreAClash() {
+    runner
+        .withBean(AsksTwice.class)
+        .run(
+            app ->
+                assertThat(app)
+                    .getFailure()
+                    .hasRootCauseInstanceOf(IllegalArgumentException.class));
+  }
+
+  @Test
+  void aSecondCallOutsideTheCreationOfABeanIsAClash() {
+    with(Tokens.class, "tokens")
+        .run(
+            app -> {
+              app.getBean(Tokens.class);
+              assertThatIllegalArgumentException()
+                  .isThrownBy(() -> new Tokens(app.getBean(TimeWheelScheduler.class)));
             });
   }
 
@@ -169,6 +252,39 @@ class RecreatedBeansTest {
             });
   }
 
+  @EnableAsync
+  static class Proxying {}
+
+  static class Proxied extends Annotated {
+    @Async
+    public void other() {}
+  }
+
+  static class ProxiedReactive extends Reactive {
+    @Async
+    public void other() {}
+  }
+
+  @ParameterizedTest
+  @ValueSource(classes = {Proxied.class, ProxiedReactive.class})
+  void theJobsOfABeanInAProxyEndWithIt(Class<?> type) {
+    with(type, "reports")
+        .withUserConfiguration(Proxying.class)
+        .run(
+            app -> {
+              app.getBean(type);
+              job(app, "report").pause();
+              scope.refresh();
+              // Not the first bean, which Spring's cache of proxy classes holds on to.
+              var old = new WeakReference<>(AopProxyUtils.getSingletonTarget(app.getBean(type)));
+              assertThat(old.refersTo(null)).isFalse();
+              scope.refresh();
+              app.getBean(type);
+              assertThat(jobs(app)).containsExactly("report PAUSED");
+              awaitCollection(old);
+            });
+  }
+
   @ParameterizedTest
   @ValueSource(classes = {Annotated.class, AtRunTime.class})
   void cancellingForgetsThePause(Class<?> type) {
@@ -206,11 +322,16 @@ class RecreatedBeansTest {
   }
 
   private <T> ApplicationContextRunner with(Class<T> type, String... names) {
+    return inScope("refresh", type, names);
+  }
+
+  private <T> ApplicationContextRunner inScope(String scopeName, Class<T> type, String... names) {
     return runner.withInitializer(
         app -> {
           for (String name : names) {
             var definition = new RootBeanDefinition(type);
-            definition.setScope("refresh");
+            definition.setScope(scopeName);
+            definition.setLazyInit(true);
             ((BeanDefinitionRegistry) app).registerBeanDefinition(name, definition);
           }
         });

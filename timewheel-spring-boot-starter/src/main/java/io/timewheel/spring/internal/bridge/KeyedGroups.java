@@ -10,19 +10,25 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.IntSupplier;
+import org.apache.commons.logging.LogFactory;
 import org.springframework.util.Assert;
 
 /**
  * The {@link KeyedTimers} and {@link ExpiringMap}s of one scheduler, by name.
  *
- * <p>A bean that is created again asks for its group again. It is recognised by the class of its
- * handler, which for a lambda is the same each time that one expression is evaluated.
+ * <p>A bean that is created again asks for its group again. So each request comes with a test of
+ * whether its caller is being created again, and the first request's test decides on later ones.
  */
 public final class KeyedGroups {
   /** The timers are a {@link KeyedTimers} or an {@link ExpiringMap}. */
-  private record Group(Object timers, IntSupplier size, AtomicReference<Object> handler) {}
+  private record Group(
+      Object timers,
+      IntSupplier size,
+      AtomicReference<Object> handler,
+      BooleanSupplier ownerIsRecreated) {}
 
   private final SchedulerState state;
   private final Map<String, Group> groups = new HashMap<>();
@@ -32,7 +38,8 @@ public final class KeyedGroups {
   }
 
   @SuppressWarnings("unchecked") // A group's handlers are all of one class.
-  public synchronized <K> KeyedTimers<K> keyed(String name, Consumer<? super K> onExpiry) {
+  public synchronized <K> KeyedTimers<K> keyed(
+      String name, Consumer<? super K> onExpiry, BooleanSupplier callerIsRecreated) {
     requireNonNull(onExpiry, "onExpiry");
     if (groups.containsKey(name)) {
       return takeOver(name, KeyedTimers.class, onExpiry);
@@ -41,13 +48,13 @@ public final class KeyedGroups {
     KeyedTimers<K> timers =
         executorFor(name)
             .keyed(name, key -> ((Consumer<K>) requireNonNull(handler.get())).accept(key));
-    groups.put(name, new Group(timers, timers::size, handler));
+    groups.put(name, new Group(timers, timers::size, handler, callerIsRecreated));
     return timers;
   }
 
   @SuppressWarnings("unchecked") // A group's handlers are all of one class.
   public synchronized <K, V> ExpiringMap<K, V> expiringMap(
-      String name, BiConsumer<? super K, ? super V> onExpiry) {
+      String name, BiConsumer<? super K, ? super V> onExpiry, BooleanSupplier callerIsRecreated) {
     requireNonNull(onExpiry, "onExpiry");
     if (groups.containsKey(name)) {
       return takeOver(name, ExpiringMap.class, onExpiry);
@@ -59,7 +66,7 @@ public final class KeyedGroups {
                 name,
                 (key, value) ->
                     ((BiConsumer<K, V>) requireNonNull(handler.get())).accept(key, value));
-    groups.put(name, new Group(map, map::size, handler));
+    groups.put(name, new Group(map, map::size, handler, callerIsRecreated));
     return map;
   }
 
@@ -72,14 +79,17 @@ public final class KeyedGroups {
   /** Gives an existing group a new handler, and returns its timers. */
   private <T> T takeOver(String name, Class<T> kind, Object handler) {
     Group group = requireNonNull(groups.get(name));
-    if (!kind.isInstance(group.timers)
+    if (!group.ownerIsRecreated.getAsBoolean()
+        || !kind.isInstance(group.timers)
         || requireNonNull(group.handler.get()).getClass() != handler.getClass()) {
       throw new IllegalArgumentException(
           "There already is a keyed group named '"
               + name
-              + "', of another kind or with another handler");
+              + "'. Use another name, or share the group. Only the bean that made it gets it again, when Spring creates that bean anew.");
     }
     group.handler.set(handler);
+    LogFactory.getLog(KeyedGroups.class)
+        .info("A bean that was created again has taken over its keyed group '" + name + "'");
     return kind.cast(group.timers);
   }
 

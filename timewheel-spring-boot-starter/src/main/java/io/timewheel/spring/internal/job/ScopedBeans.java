@@ -1,25 +1,44 @@
 package io.timewheel.spring.internal.job;
 
 import java.lang.ref.WeakReference;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.config.BeanDefinition;
-import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.config.DestructionAwareBeanPostProcessor;
+import org.springframework.beans.factory.support.AbstractBeanFactory;
+import org.springframework.beans.factory.support.MergedBeanDefinitionPostProcessor;
+import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.context.ApplicationContext;
+import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
+import org.springframework.util.CollectionUtils;
 
 /**
- * Knows the names of beans in custom scopes, such as Spring Cloud's refresh scope. Spring does not
- * tell a scheduler whose method it is given, and the name is all that such a bean has in common
- * with the one that it replaces.
+ * Follows beans that are destroyed and created again, as in Spring Cloud's refresh scope. Spring
+ * does not tell a scheduler which bean it works for, and the name is all that such a bean has in
+ * common with the one that it replaces.
+ *
+ * <p>It is a {@link MergedBeanDefinitionPostProcessor} so as to come after Spring's own processor,
+ * which schedules the methods.
  */
-public final class ScopedBeans implements BeanPostProcessor {
+public final class ScopedBeans
+    implements MergedBeanDefinitionPostProcessor, DestructionAwareBeanPostProcessor {
   private static final String BEAN_NAME = "timeWheelScopedBeans";
 
   private final ConfigurableListableBeanFactory beans;
   private final Map<String, WeakReference<Object>> newestByName = new ConcurrentHashMap<>();
+
+  /** How often each singleton and each bean in the refresh scope has been created, by name. */
+  private final Map<String, Integer> creations = new ConcurrentHashMap<>();
+
+  /** The proxies that Spring keeps scheduled tasks for, by the scoped bean inside. */
+  private final Map<Object, Object> proxies = Collections.synchronizedMap(new IdentityHashMap<>());
 
   private ScopedBeans(ConfigurableListableBeanFactory beans) {
     this.beans = beans;
@@ -40,14 +59,65 @@ public final class ScopedBeans implements BeanPostProcessor {
   }
 
   @Override
+  public void postProcessMergedBeanDefinition(
+      RootBeanDefinition definition, Class<?> type, String name) {}
+
+  @Override
   public Object postProcessBeforeInitialization(Object bean, String name) {
-    if (beans.containsBeanDefinition(name)) {
-      BeanDefinition definition = beans.getMergedBeanDefinition(name);
-      if (!definition.isSingleton() && !definition.isPrototype()) {
-        newestByName.put(name, new WeakReference<>(bean));
+    if (isInCustomScope(name)) {
+      newestByName.put(name, new WeakReference<>(bean));
+    }
+    return bean;
+  }
+
+  @Override
+  public Object postProcessAfterInitialization(Object bean, String name) {
+    if (hasOneInstance(name)) {
+      creations.merge(name, 1, Integer::sum);
+    }
+    if (isInCustomScope(name) && AopProxyUtils.getSingletonTarget(bean) != null) {
+      ScheduledAnnotationBeanPostProcessor scheduling = scheduling();
+      Object inner = withoutProxies(bean);
+      if (scheduling != null
+          && (scheduling.requiresDestruction(bean) || scheduling.requiresDestruction(inner))) {
+        proxies.put(inner, bean);
       }
     }
     return bean;
+  }
+
+  @Override
+  public boolean requiresDestruction(Object bean) {
+    return proxies.containsKey(withoutProxies(bean));
+  }
+
+  /**
+   * Spring destroys only the bean inside a proxy. Its processor then keeps the proxy, and in 6.2
+   * goes on running its tasks.
+   */
+  @Override
+  public void postProcessBeforeDestruction(Object bean, String name) {
+    Object proxy = proxies.remove(withoutProxies(bean));
+    ScheduledAnnotationBeanPostProcessor scheduling = scheduling();
+    if (proxy != null && scheduling != null) {
+      scheduling.postProcessBeforeDestruction(proxy, name);
+    }
+  }
+
+  /** Returns a test of whether a bean that is being created now is by then being created again. */
+  public BooleanSupplier watchForRecreation() {
+    Map<String, Integer> before = new HashMap<>();
+    for (String name : beans.getBeanDefinitionNames()) {
+      if (beans.isCurrentlyInCreation(name)) {
+        before.put(name, creations.getOrDefault(name, 0));
+      }
+    }
+    return () ->
+        before.entrySet().stream()
+            .anyMatch(
+                bean ->
+                    beans.isCurrentlyInCreation(bean.getKey())
+                        && creations.getOrDefault(bean.getKey(), 0) > bean.getValue());
   }
 
   /** The name of the bean, which may be inside proxies. Empty if it is in no custom scope. */
@@ -60,5 +130,34 @@ public final class ScopedBeans implements BeanPostProcessor {
       }
     }
     return "";
+  }
+
+  private boolean isInCustomScope(String name) {
+    BeanDefinition definition = definitionOf(name);
+    return definition != null && !definition.isSingleton() && !definition.isPrototype();
+  }
+
+  /** In any other scope, such as a session's, a new instance need not replace the one before. */
+  private boolean hasOneInstance(String name) {
+    BeanDefinition definition = definitionOf(name);
+    return definition != null
+        && (definition.isSingleton() || "refresh".equals(definition.getScope()));
+  }
+
+  private @Nullable BeanDefinition definitionOf(String name) {
+    return beans.containsBeanDefinition(name) ? beans.getMergedBeanDefinition(name) : null;
+  }
+
+  /** Spring's processor. Its bean name differs between Spring 6 and 7. */
+  private @Nullable ScheduledAnnotationBeanPostProcessor scheduling() {
+    return beans instanceof AbstractBeanFactory factory
+        ? CollectionUtils.findValueOfType(
+            factory.getBeanPostProcessors(), ScheduledAnnotationBeanPostProcessor.class)
+        : null;
+  }
+
+  private static Object withoutProxies(Object bean) {
+    Object inner = AopProxyUtils.getSingletonTarget(bean);
+    return inner == null ? bean : withoutProxies(inner);
   }
 }
