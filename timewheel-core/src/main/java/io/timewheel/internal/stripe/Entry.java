@@ -50,6 +50,7 @@ public abstract class Entry extends Node {
   /** Puts a new entry in the wheel, unless the run state or the limit forbids it. */
   public final Admission arm(long nowNanos) {
     long deadlineNanos = Wheel.deadlineOf(this);
+    stripe.backoff.pauseIfStalled();
     stripe.lock();
     try {
       if (!isAcceptedBy(stripe.owner)) {

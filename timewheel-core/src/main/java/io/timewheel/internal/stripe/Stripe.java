@@ -37,7 +37,14 @@ public final class Stripe extends StripeLock {
   /** The latest time that a caller has compared a deadline with. */
   private long latestNanos;
 
-  Stripe(Wheel wheel, Bounds bounds, EngineClock clock, PendingLimit limit, StripeOwner owner) {
+  Stripe(
+      Wheel wheel,
+      Bounds bounds,
+      EngineClock clock,
+      PendingLimit limit,
+      StripeOwner owner,
+      Backoff backoff) {
+    super(backoff);
     this.wheel = wheel;
     this.bounds = bounds;
     this.clock = clock;

@@ -13,15 +13,21 @@ import java.util.concurrent.locks.LockSupport;
  */
 class StripeLock extends Padding {
   private static final int SPINS = 128;
-  private static final long FIRST_NAP_NANOS = 10_000;
-  private static final long LONGEST_NAP_NANOS = 2_000_000;
+  private static final long SHORT_NAP_NANOS = 10_000;
+  private static final int SHORT_NAPS = 4;
+  private static final long LONG_NAP_NANOS = 500_000;
 
   /** Not a {@code VarHandle}, which is slow until it is compiled. With few timers it never is. */
   private static final AtomicIntegerFieldUpdater<StripeLock> HELD =
       AtomicIntegerFieldUpdater.newUpdater(StripeLock.class, "held");
 
+  final Backoff backoff;
   private volatile int held;
   private volatile boolean hasWaiter;
+
+  StripeLock(Backoff backoff) {
+    this.backoff = backoff;
+  }
 
   final void lock() {
     if (HELD.getAndSet(this, 1) != 0) {
@@ -37,21 +43,31 @@ class StripeLock extends Padding {
   final void letWaiterIn() {
     if (hasWaiter) {
       hasWaiter = false;
-      LockSupport.parkNanos(FIRST_NAP_NANOS);
+      LockSupport.parkNanos(SHORT_NAP_NANOS);
     }
   }
 
   private void awaitLock() {
+    if (!tryLock(SHORT_NAPS, SHORT_NAP_NANOS)) {
+      backoff.stalled.incrementAndGet();
+      tryLock(Long.MAX_VALUE, LONG_NAP_NANOS);
+      backoff.stalled.decrementAndGet();
+    }
+  }
+
+  private boolean tryLock(long naps, long napNanos) {
     boolean interrupted = false;
-    for (long napNanos = FIRST_NAP_NANOS; !spin(); ) {
+    boolean locked = spin();
+    for (long i = 0; i < naps && !locked; i++) {
       hasWaiter = true;
       interrupted |= Thread.interrupted(); // An interrupted thread cannot park.
       LockSupport.parkNanos(napNanos);
-      napNanos = Math.min(4 * napNanos, LONGEST_NAP_NANOS);
+      locked = spin();
     }
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
+    return locked;
   }
 
   private boolean spin() {

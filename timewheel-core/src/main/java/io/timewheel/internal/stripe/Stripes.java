@@ -31,6 +31,7 @@ public final class Stripes {
   volatile int count;
   private final PendingLimit limit;
   private final StripeOwner owner;
+  private final Backoff backoff = new Backoff();
 
   /** Indexed by the low bits of a thread's id. Replaced, never changed. */
   private volatile @Nullable Stripe[] byThread;
@@ -174,7 +175,7 @@ public final class Stripes {
       Wheel wheel =
           new Wheel(clock.lastEndedTick(clock.nowNanos()), tickNanos, movesPerTick, revolutions);
       int number = count;
-      stripe = new Stripe(wheel, bounds[number], clock, limit, owner);
+      stripe = new Stripe(wheel, bounds[number], clock, limit, owner, backoff);
       @Nullable Stripe[] table = byThread.clone();
       table[index] = stripe;
       limit.include(wheel);
