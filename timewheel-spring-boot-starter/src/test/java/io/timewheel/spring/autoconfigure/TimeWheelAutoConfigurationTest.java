@@ -91,7 +91,7 @@ class TimeWheelAutoConfigurationTest {
               .doesNotHaveBean(ExecutorService.class);
           var executor = scheduler(context).getScheduledExecutor();
           assertThat(executor.snapshot().tick()).isEqualTo(Duration.ofMillis(1));
-          assertThat(executor.getMaxPending()).isEqualTo(Long.MAX_VALUE);
+          assertThat(executor.getMaxPending()).isEqualTo(Runtime.getRuntime().maxMemory() / 100);
         });
   }
 
