@@ -54,7 +54,8 @@ public final class ExpiringMap<K, V> {
    * removes the key. If the function throws, nothing changes.
    *
    * <p>The function is called once. Other changes to the key, and its expiry, wait for it, so it
-   * should be short and must not use this map.
+   * should be short and must not use this map. Reads do not wait: they see the old value until its
+   * deadline.
    *
    * @return the function's result
    */

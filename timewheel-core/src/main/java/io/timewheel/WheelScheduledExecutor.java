@@ -38,8 +38,9 @@ import org.jspecify.annotations.Nullable;
  * java.util.concurrent.ScheduledThreadPoolExecutor}. {@link WheelTimer.Builder#buildExecutor()}
  * makes one with other settings than the pool size.
  *
- * <p>A cancelled task is always removed at once. A task may be held back by up to a tick, and new
- * ones are refused at the {@linkplain WheelTimer.Builder#maxPending limit}.
+ * <p>A cancelled task is always removed at once. With more than 64 timers pending, a task may be
+ * held back by up to a tick. New ones are refused at the {@linkplain WheelTimer.Builder#maxPending
+ * limit}.
  */
 public final class WheelScheduledExecutor extends AbstractExecutorService
     implements ScheduledExecutorService, AutoCloseable {
@@ -314,7 +315,8 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
   /**
    * Calls {@link #initiateClose}, and waits for the tasks that are left. If interrupted, or on
    * {@link ManualTime}, it calls {@link #shutdownNow}, cancels what that returns and waits no
-   * longer.
+   * longer. When Spring destroys this executor as a bean, it cancels the same tasks but does not
+   * wait.
    */
   @Override
   public void close() {
@@ -355,7 +357,6 @@ public final class WheelScheduledExecutor extends AbstractExecutorService
 
   private long nowFor(Object task) {
     requireNonNull(task, "task");
-
     return engine.clock().nowNanos();
   }
 

@@ -98,7 +98,10 @@ public final class WheelTimer implements AutoCloseable {
     return new ExpiringMap<>(context, name, onExpiry);
   }
 
-  /** Counts the timers in each slot, at a cost that does not depend on how many there are. */
+  /**
+   * Counts the timers in each slot, without visiting any but those of the current tick and of small
+   * slots.
+   */
   public WheelSnapshot snapshot() {
     return WheelSnapshot.of(engine);
   }
@@ -174,7 +177,8 @@ public final class WheelTimer implements AutoCloseable {
 
     /**
      * Hands due tasks to an executor instead of the timer's own workers. The driver thread calls
-     * it, so it must not block; {@code Runnable::run} runs tasks on the driver thread.
+     * it, so it must not block; {@code Runnable::run} runs tasks on the driver thread. A timer
+     * fires when it is handed over, and its lateness is measured then.
      */
     public Builder executor(Executor executor) {
       this.executor = requireNonNull(executor, "executor");
@@ -230,7 +234,8 @@ public final class WheelTimer implements AutoCloseable {
     /**
      * Refuses new tasks while this many are pending or waiting for a worker. The default is the
      * maximum heap divided by 100 bytes. With several threads scheduling, the count can pass the
-     * limit by at most 1%, plus 64, plus one for each series that is running.
+     * limit by at most 1%, plus 64, plus one for each series that is running. The next run of a
+     * series is never refused. Tasks that capture much data can exhaust the heap below the limit.
      */
     public Builder maxPending(long maxPending) {
       requirePositive("maxPending", maxPending);

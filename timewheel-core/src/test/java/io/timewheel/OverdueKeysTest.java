@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
@@ -66,6 +67,20 @@ class OverdueKeysTest {
 
     time.advance(SECOND);
     assertThat(expired).containsExactly("a=1", "a=2");
+  }
+
+  @Test
+  void sizeLeavesOutAValueThatWasOverdueBeforeItWasStored() {
+    map.compute(
+        "slow",
+        (key, value) -> {
+          time.stall(Duration.ofHours(1));
+          CompletableFuture.supplyAsync(map::size).join();
+          return 1;
+        },
+        SECOND);
+
+    assertThat(map.size()).isZero();
   }
 
   @Test

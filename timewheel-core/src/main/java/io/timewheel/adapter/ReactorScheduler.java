@@ -27,6 +27,7 @@ import reactor.core.scheduler.Schedulers;
  *   <li>Disposing never interrupts a running task, and a disposed scheduler cannot be restarted.
  *   <li>{@link #disposeGracefully} does not wait for tasks that are not yet due.
  *   <li>A worker's tasks run in order and one at a time, but not always on the same thread.
+ *   <li>{@code block()} in a task is not refused, and holds up the tasks behind it.
  *   <li>The timer's limit applies. A periodic task whose next run is refused ends, and the refusal
  *       is reported as its failure.
  * </ul>

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * operation takes the lock, and afterwards wakes whoever must know.
  *
  * <pre>
- *            arm                its tick begins        a worker takes it       fire
+ *            arm                its tick expires       a worker takes it       fire
  * not held -------&gt; FILED ----------------------&gt; DUE -----------------&gt; RESERVED -----&gt; not held
  *     |                                            ^
  *     +----------- arm, with no delay -------------+
@@ -18,13 +18,16 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>In the three states in capitals the wheel <em>holds</em> the entry. It can then be moved,
  * which makes it filed or due again, or cancelled. Whoever ends the hold, by firing or by
- * cancelling, has won. No entry is reserved before its deadline, and it stays reserved for as long
- * as the scheduler is paused.
+ * cancelling, has won. A tick expires at its first deadline, so an entry can be in the due queue
+ * for part of a tick before its own. None is reserved early, and it stays reserved for as long as
+ * the scheduler is paused.
  */
 public abstract class Entry extends Node {
   final Stripe stripe;
 
-  /** Null once the timer is over, so that a kept handle retains nothing. */
+  /**
+   * The task, or a key. A task is cleared once it is over, so that a kept handle retains nothing.
+   */
   @Nullable Object task;
 
   Entry(Stripe stripe, Object task, long deadlineNanos) {
@@ -137,7 +140,7 @@ public abstract class Entry extends Node {
   @Override
   protected final boolean prefetch() {
     Object current = task;
-    return current != null && current.getClass() == Object.class;
+    return current != null && current.getClass() == Object.class; // Only the read matters.
   }
 
   boolean isAcceptedBy(StripeOwner owner) {

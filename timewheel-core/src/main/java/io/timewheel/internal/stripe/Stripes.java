@@ -92,7 +92,7 @@ public final class Stripes {
     return first;
   }
 
-  /** Moves every entry whose deadline has come into its due queue. */
+  /** Moves every entry whose deadline has come into its due queue, with the rest of its tick. */
   public void expireUpTo(long nowNanos) {
     for (int i = count - 1; i >= 0; i--) {
       if (bounds[i].filedNanos <= nowNanos) {

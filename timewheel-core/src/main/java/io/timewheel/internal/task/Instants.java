@@ -15,9 +15,9 @@ public final class Instants {
   /**
    * Both clocks at one moment. The wall clock was read first, so any error is on the late side.
    *
-   * @param busy whether the readings before these were recent too
+   * @param inStream whether the readings before these were recent too
    */
-  private record Readings(long epochSecond, int nano, long engineNanos, boolean busy) {}
+  private record Readings(long epochSecond, int nano, long engineNanos, boolean inStream) {}
 
   private final EngineClock engineClock;
   private final boolean onSystemTime;
@@ -44,12 +44,12 @@ public final class Instants {
     }
     Readings recent = last;
     long sinceNanos = nanosBetween(recent.epochSecond, recent.nano, wall);
-    if (recent.busy && sinceNanos >= 0 && sinceNanos < RECENT_NANOS) {
+    if (recent.inStream && sinceNanos >= 0 && sinceNanos < RECENT_NANOS) {
       return recent.engineNanos + sinceNanos;
     }
     long nowNanos = engineClock.nowNanos();
-    boolean busy = nowNanos - recent.engineNanos < 2 * RECENT_NANOS;
-    last = new Readings(wall.getEpochSecond(), wall.getNano(), nowNanos, busy);
+    boolean inStream = nowNanos - recent.engineNanos < 2 * RECENT_NANOS;
+    last = new Readings(wall.getEpochSecond(), wall.getNano(), nowNanos, inStream);
     return nowNanos;
   }
 

@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -107,19 +108,25 @@ public final class KeyTable<K, V> {
         });
   }
 
-  /** First takes the entries that wait for a worker out of the map. Each is looked at once. */
+  /** First takes the entries that wait for a worker out of the map. */
   public int size() {
     Engine engine = context.engine();
     long nowNanos = clock.nowNanos();
     long fromNanos = sweptUntilNanos;
+    List<KeyTable<?, ?>.Timer> overdue = new ArrayList<>();
+    Consumer<Node> collect =
+        node -> {
+          if (node instanceof KeyTable<?, ?>.Timer timer
+              && timer.isIn(this)
+              && timer.deadlineNanosUnlocked() <= nowNanos) {
+            overdue.add(timer);
+          }
+        };
     engine.stripes().expireUpTo(nowNanos);
-    List<Node> overdue = new ArrayList<>();
-    engine.stripes().inspect(wheel -> wheel.forEachQueuedAfter(fromNanos - 1, overdue::add));
-    overdue.addAll(engine.runners().entries());
-    for (Node node : overdue) {
-      if (node instanceof KeyTable<?, ?>.Timer timer
-          && timer.isIn(this)
-          && timer.liveValue(nowNanos) == null) {
+    engine.stripes().inspect(wheel -> wheel.forEachQueuedAfter(fromNanos - 1, collect));
+    engine.runners().entries().forEach(collect);
+    for (KeyTable<?, ?>.Timer timer : overdue) {
+      if (timer.liveValue(nowNanos) == null) {
         timer.leaveMap();
       }
     }
@@ -166,7 +173,6 @@ public final class KeyTable<K, V> {
       // value.
       Timer replacement = value == null ? null : newTimer(key, value, nowNanos);
       if (live != null) {
-
         live.cancel();
       }
       return replacement;
@@ -178,6 +184,9 @@ public final class KeyTable<K, V> {
       Admission admission = timer.arm(nowNanos);
       if (admission != Admission.ACCEPTED) {
         throw context.refuseKey(admission);
+      }
+      if (nowNanos < sweptUntilNanos) {
+        sweptUntilNanos = nowNanos; // This call has been overtaken by one to size().
       }
       return timer;
     }

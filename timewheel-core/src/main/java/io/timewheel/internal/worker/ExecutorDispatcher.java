@@ -51,7 +51,7 @@ public final class ExecutorDispatcher implements Dispatcher {
 
   @Override
   public long nextServiceNanos() {
-    return engine.wakeTimes().first(engine.clock().nowNanos());
+    return engine.wakeTimes().plan(engine.clock().nowNanos());
   }
 
   @Override

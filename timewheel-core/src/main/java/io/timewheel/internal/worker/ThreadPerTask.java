@@ -76,7 +76,7 @@ public final class ThreadPerTask implements Dispatcher {
       return backlog.nextCheckNanos();
     }
     boolean holdsOne = next != null && next.entry() != null;
-    return Math.max(retryNanos, holdsOne ? 0 : engine.wakeTimes().first(engine.clock().nowNanos()));
+    return Math.max(retryNanos, holdsOne ? 0 : engine.wakeTimes().plan(engine.clock().nowNanos()));
   }
 
   @Override

@@ -29,8 +29,8 @@ final class WakeTimes {
     }
   }
 
-  /** When to wake for the first deadline. The caller must then do so, or see that another does. */
-  long first(long nowNanos) {
+  /** When to wake for the first deadline. It uses up the urgency, so the caller must act on it. */
+  long plan(long nowNanos) {
     if (urgent) {
       urgent = false;
       return stripes.earliestNanos();
@@ -45,14 +45,17 @@ final class WakeTimes {
 
   /** A thread that sleeps until {@code wakeNanos} must be signalled for a deadline before this. */
   long signalBefore(long wakeNanos) {
-    return wakeNanos == NEVER
-        ? NEVER
-        : Math.min(wakeNanos, Math.max(stripes.earliestNanos(), wakeNanos - clock.tickNanos() + 1));
+    return wakeNanos != NEVER && hasManyTimers()
+        ? Math.max(1, wakeNanos - clock.tickNanos() + 1)
+        : wakeNanos;
   }
 
   private long wakeFor(long deadlineNanos, long nowNanos) {
-    boolean shared =
-        deadlineNanos - nowNanos < clock.tickNanos() && stripes.limit().pending() > FEW_TIMERS;
+    boolean shared = deadlineNanos - nowNanos < clock.tickNanos() && hasManyTimers();
     return shared ? clock.endOf(clock.tickOf(deadlineNanos)) : deadlineNanos;
+  }
+
+  private boolean hasManyTimers() {
+    return stripes.limit().pending() > FEW_TIMERS;
   }
 }

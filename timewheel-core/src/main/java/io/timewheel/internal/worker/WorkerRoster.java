@@ -161,7 +161,7 @@ final class WorkerRoster {
     worker.signalled = false;
     signalBeforeNanos = NEVER;
     firstWakeNanos = NEVER;
-    long wakeNanos = wakeTimes.first(nowNanos);
+    long wakeNanos = wakeTimes.plan(nowNanos);
     long othersWakeNanos = NEVER;
     int othersTimed = 0;
     for (int i = 0; i < idle.size(); i++) {
