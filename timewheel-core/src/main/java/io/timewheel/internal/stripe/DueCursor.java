@@ -84,14 +84,14 @@ public final class DueCursor {
       long filedNanos = NEVER;
       long dueNanos = NEVER;
       long secondDueNanos = NEVER;
-      for (int i = all.count - 1; i >= 0; i--) {
+      for (int i = 0; i < all.count; i++) {
         long filed = all.bounds[i].filedNanos;
         long due = all.bounds[i].dueNanos;
-        if (filed <= filedNanos) {
+        if (filed < filedNanos) {
           firstFiled = i;
           filedNanos = filed;
         }
-        if (due <= dueNanos) {
+        if (due < dueNanos) {
           firstDue = i;
           secondDueNanos = dueNanos;
           dueNanos = due;

@@ -22,6 +22,9 @@ public final class Stripes {
   /** Generous: the time allowed for cascading one timer when deciding how early to begin. */
   private static final long NANOS_PER_MOVE = 500;
 
+  /** About a tenth of a millisecond of work, after which the driver sees to its other duties. */
+  private static final int SLICES_AT_ONCE = 8;
+
   final EngineClock clock;
 
   /** The stripes in order of creation, and their bounds. The first {@link #count} exist. */
@@ -64,7 +67,7 @@ public final class Stripes {
   /** No entry that has yet to be taken has an earlier deadline. Takes no lock. */
   public long earliestNanos() {
     long earliest = NEVER;
-    for (int i = count - 1; i >= 0; i--) {
+    for (int i = 0; i < count; i++) {
       earliest = Math.min(earliest, Math.min(bounds[i].filedNanos, bounds[i].dueNanos));
     }
     return earliest;
@@ -73,7 +76,7 @@ public final class Stripes {
   /** The earliest deadline in the due queues. */
   public long firstDueNanos() {
     long first = NEVER;
-    for (int i = count - 1; i >= 0; i--) {
+    for (int i = 0; i < count; i++) {
       if (bounds[i].dueNanos < first) {
         first = Math.min(first, stripes[i].firstDueNanos());
       }
@@ -84,7 +87,7 @@ public final class Stripes {
   /** The first deadline after the given time, or a later one. */
   public long guessDeadlineAfter(long nanos) {
     long first = NEVER;
-    for (int i = count - 1; i >= 0; i--) {
+    for (int i = 0; i < count; i++) {
       if (Math.min(bounds[i].filedNanos, bounds[i].dueNanos) < first) {
         first = Math.min(first, stripes[i].guessDeadlineAfter(nanos));
       }
@@ -94,7 +97,7 @@ public final class Stripes {
 
   /** Moves every entry whose deadline has come into its due queue, with the rest of its tick. */
   public void expireUpTo(long nowNanos) {
-    for (int i = count - 1; i >= 0; i--) {
+    for (int i = 0; i < count; i++) {
       if (bounds[i].filedNanos <= nowNanos) {
         stripes[i].expire(clock.tickOf(nowNanos));
       }
@@ -104,17 +107,17 @@ public final class Stripes {
   /** When {@link #cascadeAhead} next has work. */
   public long nextCascadeNanos() {
     long next = NEVER;
-    for (int i = count - 1; i >= 0; i--) {
+    for (int i = 0; i < count; i++) {
       next = Math.min(next, bounds[i].cascadeNanos);
     }
     return next;
   }
 
-  /** Cascades one slice in each stripe that needs it. Returns false if none did. */
+  /** Cascades a few slices in each stripe that needs it. Returns false if none did. */
   public boolean cascadeAhead(long nowNanos) {
     boolean worked = false;
-    for (int i = count - 1; i >= 0; i--) {
-      if (bounds[i].cascadeNanos <= nowNanos) {
+    for (int i = 0; i < count; i++) {
+      for (int slice = 0; slice < SLICES_AT_ONCE && bounds[i].cascadeNanos <= nowNanos; slice++) {
         stripes[i].cascadeAhead(clock.lastEndedTick(nowNanos));
         worked = true;
       }
@@ -138,7 +141,7 @@ public final class Stripes {
   }
 
   public boolean isEmpty() {
-    for (int i = count - 1; i >= 0; i--) {
+    for (int i = 0; i < count; i++) {
       if (!stripes[i].isEmpty()) {
         return false;
       }

@@ -48,7 +48,7 @@ public final class Geometry {
 
   /** The last deadline that belongs to a tick. */
   public static long endOf(long tick, long unitsPerTick) {
-    return tick == NEVER || tick > NEVER / unitsPerTick ? NEVER : tick * unitsPerTick;
+    return tick > NEVER / unitsPerTick ? NEVER : tick * unitsPerTick;
   }
 
   /** Adds two values that are not negative, stopping at {@link #NEVER}. */
