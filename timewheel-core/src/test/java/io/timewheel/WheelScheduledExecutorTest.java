@@ -53,6 +53,26 @@ class WheelScheduledExecutorTest {
     assertThat(runsBefore).succeedsWithin(Duration.ZERO).isEqualTo(30);
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {0, 100})
+  void aSeriesKeepsItsPlaceInTiesAndSlotsAmongFewOrManyTimers(int others) {
+    var executor = builder.timeSource(time).buildExecutor();
+    List<String> order = new ArrayList<>();
+    for (int i = 0; i < others; i++) {
+      executor.schedule(note, 1, HOURS);
+    }
+    executor.scheduleAtFixedRate(() -> order.add("slow"), 30, 30, SECONDS);
+    executor.schedule(() -> order.add("once"), 30, SECONDS);
+    executor.scheduleAtFixedRate(() -> order.add("fast"), 15, 15, SECONDS);
+    assertThat(executor.snapshot().waiting()).isZero();
+    assertThat(executor.sample("far2", 1, 5).pending()).isEqualTo(2);
+    assertThat(executor.getLongestWait()).isZero();
+
+    time.advance(Duration.ofSeconds(60));
+
+    assertThat(order).containsExactly("fast", "slow", "once", "fast", "fast", "slow", "fast");
+  }
+
   @Test
   void coalescingRunsOnceAndKeepsTheGrid() {
     builder

@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * <p>In the three states in capitals the wheel <em>holds</em> the entry. It can then be moved,
  * which makes it filed or due again, or cancelled. Whoever ends the hold, by firing or by
  * cancelling, has won. A tick expires at its first deadline, so an entry can be in the due queue
- * for part of a tick before its own. None is reserved early, and it stays reserved for as long as
- * the scheduler is paused.
+ * for part of a tick before its own; a series among few entries waits there all along. None is
+ * reserved early, and one stays reserved for as long as the scheduler is paused.
  */
 public abstract class Entry extends Node {
   final Stripe stripe;
@@ -141,6 +141,11 @@ public abstract class Entry extends Node {
   protected final boolean prefetch() {
     Object current = task;
     return current != null && current.getClass() == Object.class; // Only the read matters.
+  }
+
+  /** Whether the entry is armed again after each run. */
+  protected boolean repeats() {
+    return false;
   }
 
   boolean isAcceptedBy(StripeOwner owner) {

@@ -22,6 +22,8 @@ public final class Stripe extends StripeLock {
   /** A wheel with fewer entries is moved forward in one hold of the lock. */
   private static final int SMALL_WHEEL = 256;
 
+  private static final int FEW_ENTRIES = 32;
+
   final Wheel wheel;
   final EngineClock clock;
   final StripeOwner owner;
@@ -66,7 +68,7 @@ public final class Stripe extends StripeLock {
    * #announce} must follow.
    */
   void placeLocked(Entry entry, long deadlineNanos, long nowNanos) {
-    if (deadlineNanos <= nowNanos) {
+    if (deadlineNanos <= nowNanos || skipsSlots(entry, deadlineNanos)) {
       if (deadlineNanos < bounds.dueNanos) {
         bounds.dueNanos = deadlineNanos;
       }
@@ -196,6 +198,14 @@ public final class Stripe extends StripeLock {
     } finally {
       unlock();
     }
+  }
+
+  /**
+   * Among a few entries, a series waits in the sorted due queue, which spares each run the way down
+   * the levels. It must come before everything that is filed, so that ties keep their order.
+   */
+  private boolean skipsSlots(Entry entry, long deadlineNanos) {
+    return wheel.size() < FEW_ENTRIES && entry.repeats() && deadlineNanos < bounds.filedNanos;
   }
 
   private boolean expireSlice(long tick) {

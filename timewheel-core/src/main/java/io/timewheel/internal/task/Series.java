@@ -34,6 +34,11 @@ public abstract class Series extends TaskFuture<@Nullable Void> {
   }
 
   @Override
+  protected final boolean repeats() {
+    return true;
+  }
+
+  @Override
   final void finish(Runner runner, @Nullable Object result, @Nullable Throwable failure) {
     // A handler that runs out of memory has not decided that the series should end.
     if (failure == null || (failure instanceof OutOfMemoryError && context.handler() != null)) {

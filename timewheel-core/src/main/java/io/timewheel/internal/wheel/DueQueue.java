@@ -6,7 +6,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The nodes that have left their slots, in deadline order, with ties in order of arrival.
+ * The nodes that have left their slots or never had one, in deadline order, with ties in order of
+ * arrival.
  *
  * <p>They lie in sorted runs. A node joins the oldest run whose end is not after it, or else starts
  * a new one. Nodes mostly arrive in order, so there is mostly one run; a heap of the runs merges
@@ -70,7 +71,13 @@ final class DueQueue {
 
   /** See {@link Wheel#guessDeadlineAfter}. */
   long guessDeadlineAfter(long deadline) {
-    return heap[0].firstChunksDeadlineAfter(deadline);
+    long first = Geometry.NEVER;
+    for (int i = 0; i < count; i++) {
+      if (heap[i].earliest < first) {
+        first = Math.min(first, heap[i].firstChunksDeadlineAfter(deadline));
+      }
+    }
+    return first;
   }
 
   List<Bucket> runs() {

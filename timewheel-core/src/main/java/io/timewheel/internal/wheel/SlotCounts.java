@@ -16,7 +16,8 @@ import java.util.stream.Stream;
  * <ul>
  *   <li>Nodes that were cascaded ahead of time count in the far slot that they came from.
  *   <li>Those of a small far slot that has opened, but has not been cascaded, count further down.
- *   <li>Those that have entered the due queue before their deadline count in their near slot.
+ *   <li>Those that have entered the due queue before their deadline count in the slot of that
+ *       deadline.
  * </ul>
  */
 public final class SlotCounts {
@@ -114,11 +115,15 @@ public final class SlotCounts {
         visitor.visit(slot.level, slot.start, slot.size, slot.nodes());
       }
     }
-    List<Node> early = new ArrayList<>();
-    wheel.forEachQueuedAfter(now, early::add);
-    if (!early.isEmpty()) {
-      visitor.visit(Geometry.NEAR, wheel.tickOf(now + 1), early.size(), early.stream());
-    }
+    Map<Long, List<Node>> earlyByTick = new HashMap<>();
+    wheel.forEachQueuedAfter(
+        now,
+        node ->
+            earlyByTick
+                .computeIfAbsent(wheel.tickOf(node.deadline), tick -> new ArrayList<>())
+                .add(node));
+    earlyByTick.forEach(
+        (tick, nodes) -> visitor.visit(Geometry.NEAR, tick, nodes.size(), nodes.stream()));
   }
 
   private static int shownLevel(int level, long start, long cursorTick) {
