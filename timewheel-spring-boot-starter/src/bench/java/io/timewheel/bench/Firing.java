@@ -2,6 +2,7 @@ package io.timewheel.bench;
 
 import static java.util.concurrent.TimeUnit.MINUTES;
 
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.Semaphore;
 import java.util.function.LongFunction;
@@ -11,9 +12,10 @@ import org.springframework.util.Assert;
  * Timers with random delays from now, 500,000 to the second: a million over 2 s. The first fire
  * while others are still being scheduled.
  *
- * <p>One timer does three rounds, with no pause or forced collection. The first warms up. The
- * second gives the process's CPU from the first {@code schedule} to the last run. The third gives
- * lateness, which is kept apart because recording it costs as much as some timers do.
+ * <p>One timer does four rounds, with no pause or forced collection. The first warms up. The second
+ * gives the process's CPU from the first {@code schedule} to the last run, which includes the
+ * compiler's last work on the code. The third gives that again. The fourth gives lateness, which is
+ * kept apart because recording it costs as much as some timers do.
  */
 final class Firing {
   private static final long SPACING_NANOS = 2000;
@@ -45,9 +47,11 @@ final class Firing {
     firing.round(counting);
     warmingUp = false;
 
-    long cpuNanos = Machine.cpuNanos();
-    long fired = firing.round(counting);
-    Scenario.figure("CPU, ns", (double) (Machine.cpuNanos() - cpuNanos) / fired);
+    for (String column : List.of("CPU, ns", "third round")) {
+      long cpuNanos = Machine.cpuNanos();
+      long fired = firing.round(counting);
+      Scenario.figure(column, (double) (Machine.cpuNanos() - cpuNanos) / fired);
+    }
 
     firing.round(firing::recordingLateness);
     firing.lateness.print();
