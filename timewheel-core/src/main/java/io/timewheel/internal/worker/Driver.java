@@ -136,6 +136,10 @@ public final class Driver {
     threads.start(created);
   }
 
+  boolean isStopped() {
+    return stopped;
+  }
+
   void stop() {
     stopped = true;
     signal();

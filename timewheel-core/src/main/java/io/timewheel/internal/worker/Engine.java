@@ -129,7 +129,7 @@ public final class Engine implements StripeOwner {
 
   /** Ends the threads if the engine is shut down, holds nothing and runs nothing. */
   public void finishIfDone() {
-    if (hasReached(RunState.SHUT_DOWN) && dispatcher.stopIfIdle()) {
+    if (hasReached(RunState.SHUT_DOWN) && !driver.isStopped() && dispatcher.stopIfIdle()) {
       driver.stop();
       threads.expectNoMore();
     }
