@@ -185,10 +185,10 @@ public class TimeWheelScheduler extends ThreadPoolTaskScheduler
    * Creates a group of timers by key. The handler runs on this scheduler's workers, under its error
    * handler, pause and limit.
    *
-   * <p>A name can be used once, with one exception. If a singleton or a bean in Spring Cloud's
-   * refresh scope makes the group while it is being created, the same call returns the existing
-   * group when Spring creates that bean again. The new handler replaces the old one, and must be of
-   * the same class, such as the same lambda. The scheduler must be a bean of the same context.
+   * <p>A name can be used once, with one exception. If a bean makes the group while it is being
+   * created, the same call returns the existing group when Spring creates that bean in place of the
+   * old one, as in Spring Cloud's refresh scope. The new handler replaces the old one, and must be
+   * of the same class, such as the same lambda. The scheduler must be a bean of the same context.
    *
    * @param name what the endpoint and the log call the group; unique within this scheduler
    * @throws IllegalArgumentException if the name is taken

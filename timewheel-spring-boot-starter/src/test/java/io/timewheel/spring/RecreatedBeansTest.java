@@ -139,6 +139,20 @@ class RecreatedBeansTest {
             });
   }
 
+  @Test
+  void aBeanInAnyScopeGetsItsGroupsOnceTheOldInstanceIsDestroyed() {
+    inScope("reload", Tokens.class, "tokens")
+        .withInitializer(app -> app.getBeanFactory().registerScope("reload", scope))
+        .run(
+            app -> {
+              app.getBean(Tokens.class).values.put("key", "value", MINUTE);
+              for (int i = 0; i < 2; i++) {
+                scope.refresh();
+                assertThat(app.getBean(Tokens.class).values.get("key")).isEqualTo("value");
+              }
+            });
+  }
+
   static class AsksTwice {
     final List<Tokens> both;
 

@@ -5,6 +5,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -34,8 +35,14 @@ public final class ScopedBeans
   private final ConfigurableListableBeanFactory beans;
   private final Map<String, WeakReference<Object>> newestByName = new ConcurrentHashMap<>();
 
-  /** How often each singleton and each bean in the refresh scope has been created, by name. */
-  private final Map<String, Integer> creations = new ConcurrentHashMap<>();
+  /**
+   * By name, how often a bean has been created if there is only ever one, and otherwise how often
+   * it has been destroyed.
+   */
+  private final Map<String, Integer> generations = new ConcurrentHashMap<>();
+
+  /** The names of the beans that have made a keyed group while they were created. */
+  private final Set<String> groupOwners = ConcurrentHashMap.newKeySet();
 
   /** The proxies that Spring keeps scheduled tasks for, by the scoped bean inside. */
   private final Map<Object, Object> proxies = Collections.synchronizedMap(new IdentityHashMap<>());
@@ -73,7 +80,7 @@ public final class ScopedBeans
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
     if (hasOneInstance(name)) {
-      creations.merge(name, 1, Integer::sum);
+      generations.merge(name, 1, Integer::sum);
     }
     if (isInCustomScope(name) && AopProxyUtils.getSingletonTarget(bean) != null) {
       ScheduledAnnotationBeanPostProcessor scheduling = scheduling();
@@ -88,7 +95,7 @@ public final class ScopedBeans
 
   @Override
   public boolean requiresDestruction(Object bean) {
-    return proxies.containsKey(withoutProxies(bean));
+    return proxies.containsKey(withoutProxies(bean)) || groupOwners.contains(nameOf(bean));
   }
 
   /**
@@ -97,6 +104,7 @@ public final class ScopedBeans
    */
   @Override
   public void postProcessBeforeDestruction(Object bean, String name) {
+    generations.merge(name, 1, Integer::sum);
     Object proxy = proxies.remove(withoutProxies(bean));
     ScheduledAnnotationBeanPostProcessor scheduling = scheduling();
     if (proxy != null && scheduling != null) {
@@ -109,7 +117,8 @@ public final class ScopedBeans
     Map<String, Integer> before = new HashMap<>();
     for (String name : beans.getBeanDefinitionNames()) {
       if (beans.isCurrentlyInCreation(name)) {
-        before.put(name, creations.getOrDefault(name, 0));
+        groupOwners.add(name);
+        before.put(name, generations.getOrDefault(name, 0));
       }
     }
     return () ->
@@ -117,7 +126,7 @@ public final class ScopedBeans
             .anyMatch(
                 bean ->
                     beans.isCurrentlyInCreation(bean.getKey())
-                        && creations.getOrDefault(bean.getKey(), 0) > bean.getValue());
+                        && generations.getOrDefault(bean.getKey(), 0) > bean.getValue());
   }
 
   /** The name of the bean, which may be inside proxies. Empty if it is in no custom scope. */
