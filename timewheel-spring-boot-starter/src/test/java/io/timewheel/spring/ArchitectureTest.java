@@ -59,7 +59,7 @@ class ArchitectureTest {
         .whereLayer("job")
         .mayOnlyBeAccessedByLayers("wiring", "scheduler")
         .whereLayer("bridge")
-        .mayOnlyBeAccessedByLayers("wiring", "actuate", "scheduler", "job")
+        .mayOnlyBeAccessedByLayers("wiring", "actuate", "durable", "scheduler", "job")
         .whereLayer("job types")
         .mayNotAccessAnyLayer()
         .check(MAIN);

@@ -2,6 +2,7 @@ package io.timewheel.spring.autoconfigure;
 
 import io.timewheel.spring.JobOptions;
 import io.timewheel.spring.TimeWheelScheduler;
+import io.timewheel.spring.internal.bridge.FrameworkClasses;
 import io.timewheel.spring.internal.bridge.ScheduledMethod;
 import io.timewheel.spring.internal.bridge.ScheduledMethods;
 import io.timewheel.spring.internal.job.AppliedOptions;
@@ -80,7 +81,7 @@ final class JobOptionsCheck
       return bean;
     }
     Class<?> type = AopProxyUtils.ultimateTargetClass(bean);
-    if (isFramework(type) || seen.contains(type)) {
+    if (FrameworkClasses.includes(type) || seen.contains(type)) {
       return bean;
     }
     Set<Method> methods = annotatedMethods(type);
@@ -193,11 +194,6 @@ final class JobOptionsCheck
     ReflectionUtils.MethodFilter hasOptions =
         method -> AnnotatedElementUtils.hasAnnotation(method, JobOptions.class);
     return MethodIntrospector.selectMethods(type, hasOptions);
-  }
-
-  /** Most beans are Spring's own, and looking through their methods would slow start-up. */
-  private static boolean isFramework(Class<?> type) {
-    return type.getName().startsWith("org.springframework.") || type.getName().startsWith("java.");
   }
 
   private static Set<Scheduled> schedulesOf(Method method) {

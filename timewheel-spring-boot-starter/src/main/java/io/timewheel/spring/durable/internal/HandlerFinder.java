@@ -3,6 +3,7 @@ package io.timewheel.spring.durable.internal;
 import io.timewheel.spring.durable.DurableHandler;
 import io.timewheel.spring.durable.DurableScheduled;
 import io.timewheel.spring.durable.DurableTimers;
+import io.timewheel.spring.internal.bridge.FrameworkClasses;
 import java.lang.reflect.Method;
 import java.util.Map;
 import java.util.Set;
@@ -153,6 +154,9 @@ public final class HandlerFinder implements BeanPostProcessor, SmartInitializing
   }
 
   static Set<Method> annotatedMethods(Class<?> type) {
+    if (FrameworkClasses.includes(type)) {
+      return Set.of();
+    }
     ReflectionUtils.MethodFilter annotated =
         method ->
             AnnotatedElementUtils.hasAnnotation(method, DurableHandler.class)
