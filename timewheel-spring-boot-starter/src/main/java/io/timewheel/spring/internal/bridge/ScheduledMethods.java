@@ -63,9 +63,9 @@ public final class ScheduledMethods implements RuntimeHintsRegistrar {
   private static final ClassValue<Optional<Field>> AGENTS_TASK =
       new ClassValue<>() {
         @Override
-        protected Optional<Field> computeValue(Class<?> type) {
-          return type.getName().contains(".SpringSchedulingRunnableWrapper")
-              ? Optional.ofNullable(ReflectionUtils.findField(type, null, Runnable.class))
+        protected Optional<Field> computeValue(Class<?> wrapper) {
+          return wrapper.getName().contains(".SpringSchedulingRunnableWrapper")
+              ? Optional.ofNullable(ReflectionUtils.findField(wrapper, null, Runnable.class))
                   .filter(Field::trySetAccessible)
               : Optional.empty();
         }
