@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
+import io.timewheel.internal.stripe.Wheels;
 import io.timewheel.internal.wheel.Geometry;
 import io.timewheel.internal.worker.Driver;
 import java.time.Clock;
@@ -71,6 +72,18 @@ class WheelScheduledExecutorTest {
     time.advance(Duration.ofSeconds(60));
 
     assertThat(order).containsExactly("fast", "slow", "once", "fast", "fast", "slow", "fast");
+  }
+
+  @Test
+  void cancelledSeriesLeaveLittleBehindInTheDueQueue() {
+    var executor = builder.timeSource(time).buildExecutor();
+    executor.scheduleAtFixedRate(note, 1, 1, SECONDS);
+
+    for (int hours = 5000; hours > 0; hours--) {
+      executor.scheduleAtFixedRate(note, hours, hours, HOURS).cancel(false);
+    }
+
+    assertThat(Wheels.ofCurrentThread(executor.engine).dueRunCount()).isLessThanOrEqualTo(32);
   }
 
   @Test

@@ -22,8 +22,11 @@ final class Backoff {
   /** Called before a new timer is added, with no stripe's lock held. */
   void pauseIfStalled() {
     if (stalled.get() > 0) {
-      LockSupport.parkNanos(Math.min(pausing.incrementAndGet() * STEP_NANOS, LONGEST_NANOS));
-      pausing.decrementAndGet();
+      try {
+        LockSupport.parkNanos(Math.min(pausing.incrementAndGet() * STEP_NANOS, LONGEST_NANOS));
+      } finally {
+        pausing.decrementAndGet();
+      }
     }
   }
 }

@@ -205,7 +205,10 @@ public final class Stripe extends StripeLock {
    * the levels. It must come before everything that is filed, so that ties keep their order.
    */
   private boolean skipsSlots(Entry entry, long deadlineNanos) {
-    return wheel.size() < FEW_ENTRIES && entry.repeats() && deadlineNanos < bounds.filedNanos;
+    return wheel.size() < FEW_ENTRIES
+        && entry.repeats()
+        && wheel.dueRunCount() < FEW_ENTRIES
+        && deadlineNanos < bounds.filedNanos;
   }
 
   private boolean expireSlice(long tick) {

@@ -50,8 +50,11 @@ class StripeLock extends Padding {
   private void awaitLock() {
     if (!tryLock(SHORT_NAPS, SHORT_NAP_NANOS)) {
       backoff.stalled.incrementAndGet();
-      tryLock(Long.MAX_VALUE, LONG_NAP_NANOS);
-      backoff.stalled.decrementAndGet();
+      try {
+        tryLock(Long.MAX_VALUE, LONG_NAP_NANOS);
+      } finally {
+        backoff.stalled.decrementAndGet();
+      }
     }
   }
 

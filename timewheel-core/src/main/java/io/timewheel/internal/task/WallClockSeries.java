@@ -25,7 +25,6 @@ public final class WallClockSeries extends TimetableSeries {
 
   @Override
   public void start(Instant wall, long nowNanos) {
-
     boolean far = WallClockWatch.isFar(Instants.nanosBetween(wall, time));
     try {
       if (far) {
@@ -48,7 +47,6 @@ public final class WallClockSeries extends TimetableSeries {
 
   @Override
   void armFor(Runner runner, Instant wall, long nowNanos, long delayNanos) {
-
     boolean far = WallClockWatch.isFar(delayNanos);
     if (far) {
       watch.add(this, wall);

@@ -80,6 +80,10 @@ final class DueQueue {
     return first;
   }
 
+  int runCount() {
+    return count;
+  }
+
   List<Bucket> runs() {
     return Arrays.asList(byAge).subList(0, count);
   }

@@ -129,6 +129,11 @@ public final class Wheel {
     }
   }
 
+  /** The number of sorted runs in the due queue. An empty one stays until its time has come. */
+  public int dueRunCount() {
+    return due.runCount();
+  }
+
   public @Nullable Node firstDue() {
     return due.first();
   }
