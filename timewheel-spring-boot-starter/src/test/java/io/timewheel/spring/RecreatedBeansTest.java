@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
@@ -35,6 +36,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.util.Assert;
 import reactor.core.publisher.Mono;
 
 /** Beans that are destroyed and created again, as in Spring Cloud's refresh scope. */
@@ -150,6 +152,29 @@ class RecreatedBeansTest {
                 scope.refresh();
                 assertThat(app.getBean(Tokens.class).values.get("key")).isEqualTo("value");
               }
+            });
+  }
+
+  static class FailsOnce extends Tokens {
+    FailsOnce(TimeWheelScheduler scheduler, AtomicInteger attempts) {
+      super(scheduler);
+      Assert.state(attempts.incrementAndGet() > 1, "A bad property");
+    }
+  }
+
+  @Test
+  void aBeanWhoseFirstCreationFailedCanBeCreatedAgain() {
+    with(FailsOnce.class, "tokens")
+        .withBean(AtomicInteger.class, () -> new AtomicInteger())
+        .run(
+            app -> {
+              assertThatThrownBy(() -> app.getBean("tokens")).hasRootCauseMessage("A bad property");
+
+              Tokens tokens = app.getBean(Tokens.class);
+              tokens.values.put("key", "value", MINUTE);
+              advance(app, 1);
+
+              assertThat(tokens.expired).containsExactly("value");
             });
   }
 

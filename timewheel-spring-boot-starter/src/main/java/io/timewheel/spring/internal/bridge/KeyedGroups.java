@@ -20,7 +20,7 @@ import org.springframework.util.Assert;
  * The {@link KeyedTimers} and {@link ExpiringMap}s of one scheduler, by name.
  *
  * <p>A bean that is created again asks for its group again. So each request comes with a test of
- * whether its caller is being created again, and the first request's test decides on later ones.
+ * whether its caller is being created again, which decides on the next request.
  */
 public final class KeyedGroups {
   /** The timers are a {@link KeyedTimers} or an {@link ExpiringMap}. */
@@ -42,7 +42,7 @@ public final class KeyedGroups {
       String name, Consumer<? super K> onExpiry, BooleanSupplier callerIsRecreated) {
     requireNonNull(onExpiry, "onExpiry");
     if (groups.containsKey(name)) {
-      return takeOver(name, KeyedTimers.class, onExpiry);
+      return takeOver(name, KeyedTimers.class, onExpiry, callerIsRecreated);
     }
     var handler = new AtomicReference<Object>(onExpiry);
     KeyedTimers<K> timers =
@@ -57,7 +57,7 @@ public final class KeyedGroups {
       String name, BiConsumer<? super K, ? super V> onExpiry, BooleanSupplier callerIsRecreated) {
     requireNonNull(onExpiry, "onExpiry");
     if (groups.containsKey(name)) {
-      return takeOver(name, ExpiringMap.class, onExpiry);
+      return takeOver(name, ExpiringMap.class, onExpiry, callerIsRecreated);
     }
     var handler = new AtomicReference<Object>(onExpiry);
     ExpiringMap<K, V> map =
@@ -77,7 +77,8 @@ public final class KeyedGroups {
   }
 
   /** Gives an existing group a new handler, and returns its timers. */
-  private <T> T takeOver(String name, Class<T> kind, Object handler) {
+  private <T> T takeOver(
+      String name, Class<T> kind, Object handler, BooleanSupplier callerIsRecreated) {
     Group group = requireNonNull(groups.get(name));
     if (!group.ownerIsRecreated.getAsBoolean()
         || !kind.isInstance(group.timers)
@@ -88,6 +89,7 @@ public final class KeyedGroups {
               + "'. Use another name, or share the group. Only the bean that made it gets it again, when Spring creates that bean anew.");
     }
     group.handler.set(handler);
+    groups.put(name, new Group(group.timers, group.size, group.handler, callerIsRecreated));
     LogFactory.getLog(KeyedGroups.class)
         .info("A bean that was created again has taken over its keyed group '" + name + "'");
     return kind.cast(group.timers);

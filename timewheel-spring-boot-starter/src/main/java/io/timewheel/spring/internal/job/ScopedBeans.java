@@ -4,6 +4,7 @@ import java.lang.ref.WeakReference;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -17,6 +18,8 @@ import org.springframework.beans.factory.support.AbstractBeanFactory;
 import org.springframework.beans.factory.support.MergedBeanDefinitionPostProcessor;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
 import org.springframework.util.CollectionUtils;
 
@@ -29,7 +32,9 @@ import org.springframework.util.CollectionUtils;
  * which schedules the methods.
  */
 public final class ScopedBeans
-    implements MergedBeanDefinitionPostProcessor, DestructionAwareBeanPostProcessor {
+    implements MergedBeanDefinitionPostProcessor,
+        DestructionAwareBeanPostProcessor,
+        ApplicationListener<ContextRefreshedEvent> {
   private static final String BEAN_NAME = "timeWheelScopedBeans";
 
   private final ConfigurableListableBeanFactory beans;
@@ -47,6 +52,8 @@ public final class ScopedBeans
   /** The proxies that Spring keeps scheduled tasks for, by the scoped bean inside. */
   private final Map<Object, Object> proxies = Collections.synchronizedMap(new IdentityHashMap<>());
 
+  private volatile boolean started;
+
   private ScopedBeans(ConfigurableListableBeanFactory beans) {
     this.beans = beans;
   }
@@ -63,6 +70,11 @@ public final class ScopedBeans
     return context.containsLocalBean(BEAN_NAME)
         ? context.getBean(BEAN_NAME, ScopedBeans.class)
         : null;
+  }
+
+  @Override
+  public void onApplicationEvent(ContextRefreshedEvent event) {
+    started = true;
   }
 
   @Override
@@ -121,12 +133,23 @@ public final class ScopedBeans
         before.put(name, generations.getOrDefault(name, 0));
       }
     }
-    return () ->
-        before.entrySet().stream()
-            .anyMatch(
-                bean ->
-                    beans.isCurrentlyInCreation(bean.getKey())
-                        && generations.getOrDefault(bean.getKey(), 0) > bean.getValue());
+    return () -> isCreatedAgain(before);
+  }
+
+  /** Takes the beans that were being created at the first request, with their generations then. */
+  private boolean isCreatedAgain(Map<String, Integer> before) {
+    List<String> replaced =
+        before.keySet().stream()
+            .filter(name -> !generations.getOrDefault(name, 0).equals(before.get(name)))
+            .toList();
+    if (!replaced.isEmpty()) {
+      return replaced.stream().anyMatch(beans::isCurrentlyInCreation);
+    }
+    // None was ever completed, so that creation failed. During start-up there is no second attempt.
+    return started
+        && before.keySet().stream()
+            .filter(this::hasOneInstance)
+            .anyMatch(beans::isCurrentlyInCreation);
   }
 
   /** The name of the bean, which may be inside proxies. Empty if it is in no custom scope. */
