@@ -52,8 +52,10 @@ public final class KeyTable<K, V> {
   }
 
   public @Nullable V get(K key) {
+    // Read before the look-up, whose cache misses a reading of the clock would have to wait for.
+    long nowNanos = clock.nowNanos();
     Timer timer = timers.get(requireNonNull(key, "key"));
-    return timer == null ? null : timer.liveValue(clock.nowNanos());
+    return timer == null ? null : timer.liveValue(nowNanos);
   }
 
   public Optional<Duration> remaining(K key) {
@@ -67,7 +69,6 @@ public final class KeyTable<K, V> {
   /** Moves the key's deadline, and returns its value; or null if it has none. */
   public @Nullable V touch(K key, Duration delay) {
     long delayNanos = NANOSECONDS.convert(delay);
-    // Read before the look-up, whose cache misses a reading of the clock would have to wait for.
     long nowNanos = clock.nowNanos();
     Timer timer = timers.get(requireNonNull(key, "key"));
     return timer == null ? null : timer.touch(null, delayNanos, nowNanos);
