@@ -4,6 +4,7 @@ import io.timewheel.internal.task.KeyTable;
 import io.timewheel.internal.task.TaskContext;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
