@@ -425,7 +425,7 @@
           <plugin>
             <artifactId>maven-surefire-plugin</artifactId>
             <configuration>
-              <test>PageInChromium</test>
+              <test>*InChromium</test>
             </configuration>
           </plugin>
         </plugins>

@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import org.awaitility.core.ThrowingRunnable;
 import org.openqa.selenium.By;
 import org.openqa.selenium.OutputType;
+import org.openqa.selenium.Rectangle;
 import org.openqa.selenium.WebDriverException;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
@@ -29,6 +30,7 @@ final class Browser implements AutoCloseable {
     ChromeOptions options = new ChromeOptions().setBinary(onPath("chromium"));
     options.addArguments(
         "--headless",
+        "--lang=en-US",
         "--disable-gpu",
         "--disable-quic",
         "--no-first-run",
@@ -58,6 +60,10 @@ final class Browser implements AutoCloseable {
         Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", scheme))));
   }
 
+  void setTimeZone(String zone) {
+    driver.executeCdpCommand("Emulation.setTimezoneOverride", Map.of("timezoneId", zone));
+  }
+
   void open(Object url) {
     driver.get(url.toString());
   }
@@ -85,6 +91,41 @@ final class Browser implements AutoCloseable {
     new Actions(driver, Duration.ZERO).click(find(element)).moveToLocation(0, 0).perform();
   }
 
+  /** One click of a series: the second of a double click has the number 2. */
+  void click(String element, int number) {
+    Rectangle box = find(element).getRect();
+    for (String type : List.of("mousePressed", "mouseReleased")) {
+      driver.executeCdpCommand(
+          "Input.dispatchMouseEvent",
+          Map.of(
+              "type",
+              type,
+              "button",
+              "left",
+              "clickCount",
+              number,
+              "x",
+              box.x + 9,
+              "y",
+              topOf(element) + 9));
+    }
+  }
+
+  void pointAt(String element) {
+    new Actions(driver, Duration.ZERO).moveToElement(find(element)).perform();
+  }
+
+  void pointAway() {
+    new Actions(driver, Duration.ZERO).moveToLocation(0, 0).perform();
+  }
+
+  /** What the keyboard sends while Enter is held down. */
+  void repeatEnter() {
+    driver.executeCdpCommand(
+        "Input.dispatchKeyEvent",
+        Map.of("type", "keyDown", "key", "Enter", "text", "\r", "autoRepeat", true));
+  }
+
   void press(CharSequence... keys) {
     new Actions(driver).sendKeys(keys).perform();
   }
@@ -103,6 +144,33 @@ final class Browser implements AutoCloseable {
 
   double number(String expression) {
     return ((Number) script("return " + expression)).doubleValue();
+  }
+
+  /** The distance from the top of the window. */
+  double topOf(String element) {
+    return ((Number) script("return arguments[0].getBoundingClientRect().top", find(element)))
+        .doubleValue();
+  }
+
+  /** A capital letter starts a new word, as in a Java name. */
+  List<?> wordsSplitOverLines(String elements) {
+    return (List<?>)
+        script(
+            """
+            const split = [];
+            for (const element of document.querySelectorAll(arguments[0])) {
+              const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+              while (texts.nextNode()) {
+                for (const word of texts.currentNode.data.matchAll(/[A-Z]?[a-z]+/g)) {
+                  const range = new Range();
+                  range.setStart(texts.currentNode, word.index);
+                  range.setEnd(texts.currentNode, word.index + word[0].length);
+                  if (range.getClientRects().length > 1) split.push(word[0]);
+                }
+              }
+            }
+            return split""",
+            elements);
   }
 
   boolean isInView(String element) {

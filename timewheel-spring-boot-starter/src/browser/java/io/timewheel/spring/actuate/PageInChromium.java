@@ -6,9 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.example.Shop;
 import io.timewheel.ManualTime;
 import io.timewheel.spring.Apps;
-import io.timewheel.spring.Job;
-import io.timewheel.spring.JobStatus;
-import io.timewheel.spring.TimeWheelScheduler;
 import io.timewheel.spring.durable.DurableTimers;
 import java.io.IOException;
 import java.time.Duration;
@@ -16,55 +13,16 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.openqa.selenium.Keys;
 import org.openqa.selenium.WebElement;
-import org.springframework.context.ApplicationContext;
-import org.springframework.context.annotation.Bean;
-import org.springframework.context.annotation.Import;
-import org.springframework.core.env.Environment;
 import org.springframework.scheduling.support.CronTrigger;
-import org.springframework.security.config.Customizer;
-import org.springframework.security.config.annotation.web.builders.HttpSecurity;
-import org.springframework.security.web.SecurityFilterChain;
 
 /** The page in a real browser. Screenshots go to {@code target}. */
-class PageInChromium {
-  private static final String PAGE = "/actuator/timewheel/ui";
-  private static final String SWEEP = ObservedApp.class.getName() + ".sweep";
-  private static final String EXPOSED = "management.endpoints.web.exposure.include=*";
-  private static final String SERVLET = "spring.main.web-application-type=servlet";
-
-  private static Browser browser;
-
-  @BeforeAll
-  static void launch() {
-    browser = new Browser();
-  }
-
-  @AfterAll
-  static void quit() {
-    browser.close();
-  }
-
-  @BeforeEach
-  void reset() {
-    browser.resize(1280, 900);
-    browser.prefer("light");
-  }
-
-  @AfterEach
-  void leave() {
-    browser.open("about:blank");
-  }
-
+class PageInChromium extends PageFixture {
   @ParameterizedTest
   @CsvSource({"servlet, light, 'rgba(255, 255, 255, 1)'", "reactive, dark, 'rgba(18, 23, 30, 1)'"})
   void drawsTheWheelAndFollowsItUnderAnyPath(String stack, String scheme, String background) {
@@ -88,9 +46,10 @@ class PageInChromium {
 
       browser.click("#far2-1");
       browser.awaitText(
-          "#slot-window", "From 2027-01-01T10:00:16.384Z until 2027-01-01T10:00:32.768Z");
-      browser.awaitText("#timers", "ObservedApp.sweep 2027-01-01T10:00:29Z", ObservedApp.GROUP);
-      browser.click("#jobs tr:first-child .toggle");
+          "#slot-window", "From Jan 1, 2027, 10:00:16.384", "until Jan 1, 2027, 10:00:32.768");
+      browser.awaitText(
+          "#timers", "ObservedApp.sweep Jan 1, 2027, 10:00:29.000", ObservedApp.GROUP);
+      browser.click("#jobs tr:first-child button");
       browser.awaitText("#outcome", "Paused " + ObservedApp.GROUP);
       assertThat(browser.findAll("img")).isEmpty();
 
@@ -133,6 +92,8 @@ class PageInChromium {
                     .map(row -> row.getCssValue("background-color"))
                     .distinct())
             .hasSize(3);
+        assertThat(browser.text("#attention"))
+            .contains("Needs attention: 1 stuck job", "1 failing job", "1 overdue job");
         photograph();
       } finally {
         shop.letTheSupplierAnswer();
@@ -215,7 +176,7 @@ class PageInChromium {
       }
       browser.click("#far2-3");
       browser.awaitText("#slot-title", "far2 3: 15 pending");
-      assertThat(browser.text("#slot-window")).startsWith("From 2027-01-01T10:00:49.152Z");
+      assertThat(browser.text("#slot-window")).startsWith("From Jan 1, 2027, 10:00:49.152");
       assertThat(browser.findAll("#timers tr")).hasSize(15);
       assertThat(browser.text("#fullest button")).isEqualTo("far2 3: 15");
       assertThat(browser.text("#totals")).contains("pending\n21");
@@ -260,10 +221,9 @@ class PageInChromium {
             .isNotEqualTo("");
       }
 
-      browser.script("document.querySelector('#jobs tr:last-child .toggle').focus()");
-      scheduler(app).job(SWEEP, () -> Integer.parseInt("x"), context -> Instant.MAX).runNow();
-      assertThatThrownBy(() -> app.getBean(ManualTime.class).advance(Duration.ZERO))
-          .isInstanceOf(NumberFormatException.class);
+      // After a click, the focus does not hold the rows in their order.
+      browser.script("document.querySelector('#jobs tr:last-child button').focus()");
+      failingJob(app, SWEEP);
       browser.awaitText("#jobs tr:first-child", "sweep", "Failing");
       assertThat(browser.focused().getAccessibleName()).isEqualTo("Pause: " + SWEEP);
       assertThat(browser.number("announcements")).isZero();
@@ -295,10 +255,14 @@ class PageInChromium {
       browser.awaitText(
           "#durable-names", "reminder Failing 0 0 2 Retry parked\ninvoice Overdue 1 1 0");
 
+      assertThat(browser.text("#attention"))
+          .isEqualTo("Needs attention: failing timers of reminder, overdue timers of invoice.");
+
       RemindersApp.renameTable(app, "timewheel_timers", "gone");
       browser.awaitText("#durable-notice", "cannot be read", "The counts are");
       assertThat(browser.find("#durable").getCssValue("opacity")).isEqualTo("0.5");
       assertThat(browser.text("#durable-names")).contains("reminder");
+      assertThat(browser.text("#attention")).contains("durable timers that cannot be read");
       browser.screenshot("page-unreadable");
       browser.script("scrollTo(0, 10000)");
       assertThat(browser.isInView("#durable-notice")).isTrue();
@@ -311,89 +275,101 @@ class PageInChromium {
     }
   }
 
-  /** A login form, a policy that allows no inline script or style, and CSRF in either style. */
-  static class Secured {
-    @Bean
-    SecurityFilterChain security(HttpSecurity http, Environment environment) {
-      if (environment.getRequiredProperty("spa", Boolean.class)) {
-        http.csrf(csrf -> csrf.spa());
+  @Test
+  void theTopLineCoversEverySchedulerWhateverIsSearchedFor() {
+    try (var app = ObservedApp.start("servlet")) {
+      for (int i = 0; i < 10; i++) {
+        scheduler(app).job("tenant-" + i, () -> {}, context -> Instant.MAX);
       }
-      return http.authorizeHttpRequests(requests -> requests.anyRequest().authenticated())
-          .formLogin(Customizer.withDefaults())
-          .headers(
-              headers ->
-                  headers.contentSecurityPolicy(
-                      policy -> policy.policyDirectives("default-src 'self'")))
-          .build();
+      open(app);
+      assertThat(browser.text("#attention")).isEqualTo("Nothing needs attention.");
+      sweep(app).pause();
+      browser.awaitText("#attention", "Nothing needs attention. 1 job is paused.");
+
+      browser.find("#scheduler").sendKeys("second");
+      browser.find("#job-search").sendKeys("nobody");
+      browser.awaitText("#job-counts", "No name contains that.");
+      failingJob(app, "tenant-1");
+      failingJob(app, "tenant-2");
+      browser.awaitText("#attention", "Needs attention: 2 failing jobs in taskScheduler.");
+
+      scheduler(app).execute(() -> {});
+      app.getBean(ManualTime.class).stall(Duration.ofSeconds(6));
+      browser.awaitText("#attention", "tasks in taskScheduler that wait for a worker");
+    }
+    browser.awaitText("#attention", "It is unknown whether anything needs attention.");
+  }
+
+  @Test
+  void aSlotsTimesAreInTheZoneThatThePageStates() {
+    try (var app = ObservedApp.start("servlet")) {
+      browser.setTimeZone("Asia/Tokyo");
+      open(app);
+      browser.awaitText("#as-of", "7:00:00", "Times are in Asia/Tokyo.");
+      browser.click("#far2-1");
+      browser.awaitText("#slot-window", "From Jan 1, 2027, 7:00:16.384", "7:00:32.768");
+      browser.awaitText("#timers", "sweep Jan 1, 2027, 7:00:29.000");
+      browser.click("#fullest button:last-child");
+      browser.awaitText("#slot-title", "overflow");
+      assertThat(browser.text("#timers")).doesNotContain("Z");
     }
   }
 
-  @Import({ObservedApp.class, Secured.class})
-  static class SecuredApp {}
+  @Test
+  void longNamesBreakBetweenWords() throws IOException {
+    try (var app = ObservedApp.start("servlet", ControlEndpointTest.OPEN)) {
+      failingJob(
+          app,
+          "com.example.fulfilment.reconciliation.InternationalWarehouseReconciliationService"
+              + ".reconcileOutstandingConsignments");
+      scheduler(app)
+          .job(
+              "nightly_subscription_renewal_reminders_for_international_customers",
+              () -> {},
+              new CronTrigger("@daily"));
+      open(app);
+      browser.click("#far2-1");
+      browser.awaitText("#timers", "sweep");
+      for (int width : List.of(1280, 1201, 1000, 390, 320)) {
+        browser.resize(width, 900);
+        assertThat(browser.wordsSplitOverLines("#jobs, #timers")).as("at %d px", width).isEmpty();
+        assertThat(browser.number("document.documentElement.scrollWidth"))
+            .isLessThanOrEqualTo(width);
+        browser.script("scrollTo(0, 0)");
+        browser.screenshot("page-names-" + width);
+      }
+    }
+  }
 
   @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void theButtonsWorkBehindALoginWithCsrfOn(boolean spa) {
+  @ValueSource(strings = {"servlet", "reactive"})
+  void worksWithASlashAtTheEnd(String stack) {
     try (var app =
-        Apps.startWith(
-            "security",
-            SecuredApp.class,
-            SERVLET,
-            EXPOSED,
+        ObservedApp.start(
+            stack,
             ControlEndpointTest.OPEN,
-            "spring.security.user.password=pw",
-            "spa=" + spa)) {
-      browser.open(Apps.uri(app, PAGE));
-      browser.click("#username");
-      browser.press("user", Keys.TAB, "pw", Keys.ENTER);
+            "server.servlet.context-path=/shop",
+            "spring.webflux.base-path=/shop",
+            "management.endpoints.web.base-path=/")) {
+      browser.open(Apps.uri(app, "/shop/timewheel/ui/"));
       browser.awaitText("#jobs", "sweep");
-      Job sweep = scheduler(app).findJob(SWEEP).orElseThrow();
-
-      browser.click("[aria-label='Pause: " + SWEEP + "']");
-      browser.awaitText("#jobs tr:last-child", "Paused", "Resume");
-      browser.press(Keys.TAB, Keys.SPACE);
-      browser.awaitText("#outcome", "Asked for a run");
-      app.getBean(ManualTime.class).advance(Duration.ZERO);
-      browser.pressWith(Keys.SHIFT, Keys.TAB);
-      browser.press(Keys.ENTER);
-      browser.awaitText("#jobs tr:last-child", "Scheduled", "Succeeded");
-      assertThat(sweep.status())
-          .extracting(JobStatus::paused, JobStatus::runs)
-          .containsExactly(false, 1L);
-
-      browser.forgetCookies();
-      browser.awaitText("#app-reason", "You are not logged in.");
+      assertThat(browser.find("body").getCssValue("max-width")).isEqualTo("1240px");
+      browser.click("#far2-1");
+      browser.awaitText("#timers", "sweep");
+      browser.click(button("Pause", SWEEP));
+      browser.awaitText("#jobs", "Paused");
     }
-  }
-
-  private static void open(ApplicationContext app) {
-    browser.open(Apps.uri(app, PAGE));
-    browser.awaitText("#totals", "pending");
   }
 
   private static void photograph() throws IOException {
     for (String scheme : List.of("light", "dark")) {
       browser.prefer(scheme);
-      for (int width : List.of(1280, 390)) {
+      for (int width : List.of(1280, 1000, 390)) {
         browser.resize(width, 900);
         browser.resize(width, (int) browser.number("document.documentElement.scrollHeight"));
         browser.screenshot("page-" + scheme + "-" + width);
       }
     }
-  }
-
-  /** Each refresh adds a point to the plot. */
-  private static void awaitRefreshes(int count) {
-    int before = pointsOf("#pending-plot .series").size();
-    browser.eventually(
-        () ->
-            assertThat(pointsOf("#pending-plot .series"))
-                .hasSizeGreaterThanOrEqualTo(before + count));
-  }
-
-  /** Such as "M64.0,6.0h0" where a line starts, and "L70.5,6.0" where it goes on. */
-  private static List<String> pointsOf(String series) {
-    return List.of(browser.find(series).getDomAttribute("d").split("(?=[ML])", -1));
   }
 
   private static List<Double> startsOfLines(String series) {
@@ -406,9 +382,5 @@ class PageInChromium {
   private static String chosenAfter(CharSequence... keys) {
     Stream.of(keys).forEach(browser::press);
     return browser.find("#wheel").getDomAttribute("aria-activedescendant");
-  }
-
-  private static TimeWheelScheduler scheduler(ApplicationContext app) {
-    return app.getBean("taskScheduler", TimeWheelScheduler.class);
   }
 }

@@ -1,6 +1,7 @@
 package io.timewheel.spring.actuate;
 
 import java.io.IOException;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
@@ -22,7 +23,8 @@ public class TimeWheelWebExtension {
   private static final String HTML = "text/html;charset=UTF-8";
   private static final String CSS = "text/css;charset=UTF-8";
   private static final String SCRIPT = "text/javascript;charset=UTF-8";
-  private static final Pattern STYLE_OR_SCRIPT = Pattern.compile("ui(-[a-z]+)?\\.(css|js)");
+  private static final Pattern STYLE_OR_SCRIPT =
+      Pattern.compile("(?:ui/)?(ui(-[a-z]+)?\\.(css|js))");
 
   private final TimeWheelEndpoint endpoint;
   private final ObjectProvider<WebEndpointsSupplier> webEndpoints;
@@ -43,14 +45,20 @@ public class TimeWheelWebExtension {
         job == null ? "" : job, supplier == null ? null : ControlLink.fromPage(supplier));
   }
 
-  /** The page and its files. An operation's path has no fixed parts, so "ui" is a selector. */
+  /**
+   * The page and its files. An operation's path has no fixed parts, so "ui" is a selector. Only one
+   * that takes the whole path matches "ui/", from where a browser asks for the files below "ui".
+   */
   @ReadOperation(produces = {HTML, CSS, SCRIPT})
-  public WebEndpointResponse<byte[]> page(@Selector String page) throws IOException {
-    if (page.equals("ui")) {
+  public WebEndpointResponse<byte[]> page(
+      @Selector(match = Selector.Match.ALL_REMAINING) String... page) throws IOException {
+    String path = String.join("/", page);
+    if (path.equals("ui")) {
       return file("ui.html", HTML);
     }
-    return STYLE_OR_SCRIPT.matcher(page).matches()
-        ? file(page, page.endsWith(".css") ? CSS : SCRIPT)
+    Matcher file = STYLE_OR_SCRIPT.matcher(path);
+    return file.matches()
+        ? file(file.group(1), path.endsWith(".css") ? CSS : SCRIPT)
         : new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
   }
 

@@ -3,10 +3,17 @@
 const UNITS = [[864e5, "d"], [36e5, "h"], [6e4, "min"], [1e3, "s"]];
 const NUMBERS = new Intl.NumberFormat("en-US", {maximumFractionDigits: 2});
 const TIMES = new Intl.DateTimeFormat(undefined, {dateStyle: "medium", timeStyle: "medium"});
+const EXACT_TIMES = new Intl.DateTimeFormat(undefined, {
+  year: "numeric", month: "short", day: "numeric",
+  hour: "numeric", minute: "2-digit", second: "2-digit", fractionalSecondDigits: 3,
+});
 
 export const TIME_ZONE = TIMES.resolvedOptions().timeZone;
 
 export const number = value => NUMBERS.format(value);
+
+/** "1 job", "2 jobs". */
+export const countOf = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** One unit, with a decimal only below ten: "0.4 ms", "1.5 s", "26 min". */
 export function duration(millis) {
@@ -35,6 +42,11 @@ export function relative(time, now) {
 export function localTime(time) {
   const millis = Date.parse(time);
   return Number.isNaN(millis) ? "" : TIMES.format(millis);
+}
+
+/** As {@link localTime}, to the millisecond, from milliseconds since 1970. */
+export function exactTime(millis) {
+  return Number.isNaN(millis) ? "never" : EXACT_TIMES.format(millis);
 }
 
 /** The milliseconds in a duration as Java writes it, such as "PT1H30M". */

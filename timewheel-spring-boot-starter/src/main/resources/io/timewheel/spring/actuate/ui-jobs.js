@@ -1,7 +1,10 @@
 // The table of jobs.
 
-import {KeyedList, byId, html, setAttributes, setText} from "./ui-dom.js";
-import {duration, localTime, number, relative} from "./ui-format.js";
+import {buttonCell} from "./ui-buttons.js";
+import {byId, html, setAttributes, setName, setText} from "./ui-dom.js";
+import {countOf, duration, localTime, number, relative} from "./ui-format.js";
+import {inMemory} from "./ui-kinds.js";
+import {KeyedList} from "./ui-list.js";
 
 const SEARCH_ABOVE = 10;
 
@@ -20,20 +23,34 @@ const LOOKS = {
 
 const OUTCOMES = {SUCCEEDED: "Succeeded", FAILED: "Failed", TIMED_OUT: "Timed out"};
 
+const PROBLEMS = ["stuck", "failing", "overdue"];
+
 export class JobTable {
   #rows;
+  #query;
 
-  /** `act(action, textOnSuccess)` sends an action to the control endpoint. */
+  /** `act(offer)` is called when a button is pressed. */
   constructor(act) {
-    this.#rows = new KeyedList(byId("jobs"), ({job}) => job.name, ({job}) => jobRow(job.name, act));
+    this.#rows = new KeyedList(byId("jobs"), ({job, kind}) => JSON.stringify([kind.id, job.name]),
+        ({job}) => jobRow(job.name, act));
   }
 
-  show({jobs, jobCounts, time}, jobText) {
-    this.#rows.show(jobs.map(job => ({job, now: time})));
-    byId("job-table").hidden = jobs.length === 0;
+  show({jobs, jobCounts, time}, scheduler, jobText) {
+    const query = JSON.stringify([scheduler, jobText]);
+    if (query !== this.#query) this.#rows.clear();
+    this.#query = query;
+    const kind = inMemory(scheduler);
+    this.#rows.show(jobs.map(job => ({job, kind, now: time})));
+    byId("job-table").hidden = byId("jobs").rows.length === 0;
     if (jobCounts.total > SEARCH_ABOVE) byId("job-search-box").hidden = false;
     setText(byId("job-counts"), summary(jobCounts, jobs.length, jobText));
   }
+}
+
+/** For the line at the top. `where` follows each count, such as " in taskScheduler". */
+export function jobConcerns(counts, where) {
+  return PROBLEMS.filter(problem => counts[problem] > 0).map(problem =>
+      ({text: countOf(counts[problem], `${problem} job`) + where, style: LOOKS[problem.toUpperCase()][1]}));
 }
 
 function summary(counts, listed, jobText) {
@@ -42,7 +59,7 @@ function summary(counts, listed, jobText) {
   }
   return [
     `${number(counts.total)} ${jobText ? "found" : "in all"}`,
-    ...["stuck", "failing", "overdue", "paused"]
+    ...[...PROBLEMS, "paused"]
         .filter(kind => counts[kind] > 0)
         .map(kind => `${number(counts[kind])} ${kind}`),
     ...(listed < counts.total ? [`${listed} listed`] : []),
@@ -50,48 +67,56 @@ function summary(counts, listed, jobText) {
 }
 
 function jobRow(name, act) {
-  const [, packageName = "", shortName] = name.match(/^((?:[a-z]\w*\.)+(?=[A-Z]))?(.*)$/);
   const schedule = html("small");
   const state = twoLines({}, "state");
   const nextRun = twoLines({"data-label": "Next"});
   const lastRun = twoLines({"data-label": "Last", class: "wide"});
   const runs = html("td", {"data-label": "Runs", class: "number"});
   const failures = html("td", {"data-label": "Failures", class: "number"});
-  const toggle = html("button", {class: "toggle"});
-  const run = html("button", {"aria-label": `Run now: ${name}`}, "Run now");
-  run.onclick = () => act({action: "run", job: name}, `Asked for a run of ${name}.`);
+  const buttons = buttonCell(name, act);
   const element = html("tr", {},
-      html("th", {scope: "row"}, html("span", {class: "package"}, packageName), html("wbr"), shortName, schedule),
-      state.cell, nextRun.cell, lastRun.cell, runs, failures,
-      html("td", {class: "actions"}, toggle, run));
+      html("th", {scope: "row"}, jobName(name), schedule),
+      state.cell, nextRun.cell, lastRun.cell, runs, failures, buttons.element);
 
-  function update({job, now}) {
+  function update({job, kind, now}) {
     const [label, style] = LOOKS[job.problem ?? job.state];
     setAttributes(element, {class: style});
-    setText(schedule, job.schedule);
-    state.set(label, stateDetail(job, now));
+    setName(schedule, job.schedule);
+    state.set(label, stateDetail(job, kind, now));
     nextRun.set(...(job.nextRun ? [relative(job.nextRun, now), localTime(job.nextRun)] : ["–", ""]));
     lastRun.set(...lastRunLines(job.lastRun, now));
     setAttributes(lastRun.cell, {title: job.lastRun?.error ?? ""});
     setText(runs, number(job.runs));
     setText(failures, number(job.failures));
-    const stopped = job.paused || job.scheduleError;
-    const [verb, action, done] = stopped ? ["Resume", "resume", "Resumed"] : ["Pause", "pause", "Paused"];
-    toggle.hidden = job.state === "ENDED" && !stopped;
-    setText(toggle, verb);
-    setAttributes(toggle, {"aria-label": `${verb}: ${name}`});
-    toggle.onclick = () => act({action, job: name}, `${done} ${name} on this instance.`);
+    buttons.update(kind.offers(job));
   }
 
-  return {element, update};
+  function showGone() {
+    setAttributes(element, {class: "idle gone"});
+    state.set("No longer listed", "");
+  }
+
+  return {element, update, showGone};
 }
 
-function stateDetail(job, now) {
+/** The package is fainter than the rest, and a line breaks at a dot before anywhere else. */
+function jobName(name) {
+  const [, packageName = "", shortName] = name.match(/^((?:[a-z]\w*\.)+(?=[A-Z]))?(.*)$/s);
+  const part = (text, attributes) => {
+    const span = html("span", attributes);
+    setName(span, text);
+    return span;
+  };
+  return html("span", {class: "name"},
+      part(packageName, {class: "package"}), ...shortName.split(/(?<=\.)(?=\p{L})/u).map(text => part(text)));
+}
+
+function stateDetail(job, kind, now) {
   return [
     job.runningSince && `running for ${duration(Date.parse(now) - Date.parse(job.runningSince))}`,
     job.scheduleError && `stopped by ${simpleName(job.scheduleError)}`,
     job.state === "WAITING" && "waits for a worker",
-    job.paused && (job.problem || job.state !== "PAUSED") && "paused",
+    job.paused && (job.problem || job.state !== "PAUSED" ? `paused ${kind.pausedNote}` : kind.pausedNote),
   ].filter(Boolean).join(", ");
 }
 
@@ -116,7 +141,7 @@ function twoLines(attributes, firstClass = "") {
     cell: html("td", attributes, first, second),
     set(firstText, secondText) {
       setText(first, firstText);
-      setText(second, secondText);
+      setName(second, secondText);
     },
   };
 }

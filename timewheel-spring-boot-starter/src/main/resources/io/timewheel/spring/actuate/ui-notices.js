@@ -1,11 +1,7 @@
-// Says when figures are not current, why, and how old they are; and what became of an action.
+// Says when figures are not current, why, and how old they are.
 
 import {byId, setText} from "./ui-dom.js";
 import {age} from "./ui-format.js";
-
-const OUTCOME_MILLIS = 8000;
-
-let outcomeTimer;
 
 /** The notice about one source of figures, which stays at the top of the window. */
 export class Notice {
@@ -44,12 +40,4 @@ export class Notice {
     setText(byId(`${this.#source}-age`),
         reason && this.readAt !== null ? `The ${this.#noun} are ${age(Date.now() - this.readAt)} old.` : "");
   }
-}
-
-export function showOutcome(text, {failed}) {
-  const outcome = byId("outcome");
-  outcome.classList.toggle("failed", failed);
-  outcome.textContent = text;
-  clearTimeout(outcomeTimer);
-  outcomeTimer = setTimeout(() => outcome.replaceChildren(), OUTCOME_MILLIS);
 }

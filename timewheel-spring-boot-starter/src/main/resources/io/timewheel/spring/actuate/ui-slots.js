@@ -1,14 +1,16 @@
 // The buttons for the fullest slots, and the list of the slot that is open.
 
-import {KeyedList, byId, html, setAttributes, setText, textRow} from "./ui-dom.js";
-import {millisOf, number} from "./ui-format.js";
+import {byId, html, setAttributes, setText} from "./ui-dom.js";
+import {exactTime, millisOf, number} from "./ui-format.js";
+import {KeyedList, textRow} from "./ui-list.js";
 
 const FULLEST_SHOWN = 5;
 const OVERFLOW = "overflow";
 
 export class SlotPanel {
   #fullest;
-  #timers = new KeyedList(byId("timers"), (_, index) => index, timer => textRow(timer, ({name, due}) => [name, due]));
+  #timers = new KeyedList(byId("timers"), (_, index) => index,
+      timer => textRow(timer, ({name, due}) => [name, exactTime(Date.parse(due))]));
 
   /** `onOpen({level, index})` is called when the user opens a slot. */
   constructor(onOpen) {
@@ -79,6 +81,6 @@ function windowOf(report, sample) {
   const level = report.levels.find(({name}) => name === sample.level);
   const {dueFrom} = level.slots.find(({index}) => index === sample.index);
   if (!dueFrom) return ""; // The slot filled between the two readings.
-  const until = new Date(Date.parse(dueFrom) + millisOf(level.slotSpan)).toISOString();
-  return `From ${dueFrom} until ${until}. A postponed timer is due later.`;
+  const from = Date.parse(dueFrom);
+  return `From ${exactTime(from)} until ${exactTime(from + millisOf(level.slotSpan))}. A postponed timer is due later.`;
 }

@@ -1,7 +1,8 @@
 // The wheel's figures: its totals, its levels and its lateness.
 
-import {KeyedList, byId, html, setText, textRow} from "./ui-dom.js";
+import {byId, html, setText} from "./ui-dom.js";
 import {duration, millisOf, number} from "./ui-format.js";
+import {KeyedList, textRow} from "./ui-list.js";
 
 const totals = new KeyedList(byId("totals"), ([label]) => label, ([label]) => {
   const value = html("dd");

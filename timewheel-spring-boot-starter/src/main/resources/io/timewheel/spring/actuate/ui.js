@@ -1,11 +1,15 @@
 // The page's entry: it reads the endpoint every second, and hands each reply to the parts that draw it.
 
-import {readReport, readSlot, sendAction} from "./ui-api.js";
-import {KeyedList, byId, setText} from "./ui-dom.js";
+import {readReport, readSlot} from "./ui-api.js";
+import {showAttention, showAttentionUnknown} from "./ui-attention.js";
+import {byId, setText} from "./ui-dom.js";
 import {DurableTable} from "./ui-durable.js";
 import {TIME_ZONE, localTime} from "./ui-format.js";
 import {JobTable} from "./ui-jobs.js";
-import {Notice, showOutcome} from "./ui-notices.js";
+import {KeyedList} from "./ui-list.js";
+import {Notice} from "./ui-notices.js";
+import {takeAction} from "./ui-outcome.js";
+import {keepingPlace} from "./ui-place.js";
 import {Plots} from "./ui-plots.js";
 import {SlotPanel, withSample} from "./ui-slots.js";
 import {showTotals} from "./ui-totals.js";
@@ -41,7 +45,9 @@ async function refresh() {
   try {
     const moment = await read();
     if (reading !== mine) return;
-    draw(moment);
+    keepingPlace(() => draw(moment));
+    if (choice.revealSlot) slotPanel.reveal();
+    choice.revealSlot = false;
     failure = null;
   } catch (error) {
     if (reading !== mine) return;
@@ -49,22 +55,23 @@ async function refresh() {
     plots.addGap();
   }
   reading = null;
-  showFreshness();
+  keepingPlace(showFreshness);
   plots.show();
 }
 
 async function read() {
   const jobText = byId("job-search").value.trim();
   const slot = choice.slot;
-  const reply = await readReport(jobText);
+  // A search also narrows the counts, and the line at the top needs them all.
+  const [reply, whole = reply] = await Promise.all([readReport(jobText), ...(jobText ? [readReport("")] : [])]);
   const names = Object.keys(reply.schedulers);
   if (names.length === 0) throw new Error("The application has no TimeWheelScheduler.");
   const scheduler = names.includes(choice.scheduler) ? choice.scheduler : names[0];
   const sample = slot && await readSlot(scheduler, slot);
-  return {reply, scheduler, jobText, sample};
+  return {reply, whole, scheduler, jobText, sample};
 }
 
-function draw({reply, scheduler, jobText, sample}) {
+function draw({reply, whole, scheduler, jobText, sample}) {
   const report = sample ? withSample(reply.schedulers[scheduler], sample) : reply.schedulers[scheduler];
   if (scheduler !== shown.scheduler) plots.clear();
   // Another site could frame the page, and lead the user to click a button unseen.
@@ -74,14 +81,13 @@ function draw({reply, scheduler, jobText, sample}) {
   byId("figures").hidden = false;
   setText(byId("as-of"), `As of ${localTime(report.time)}. Times are in ${TIME_ZONE}.`);
   showSchedulers(Object.keys(reply.schedulers));
-  jobTable.show(report, jobText);
+  showAttention(whole);
+  jobTable.show(report, scheduler, jobText);
   durableTable.show(reply.durable, reply.durableStatus);
   showTotals(report);
   wheel.show(report.levels, sample);
   slotPanel.show(report, sample);
   plots.add(report);
-  if (choice.revealSlot) slotPanel.reveal();
-  choice.revealSlot = false;
 }
 
 function showSchedulers(names) {
@@ -96,6 +102,7 @@ function showFreshness() {
   else if (unanswered) notice.showFailure("The application does not answer.");
   else if (!byId("live").checked) notice.showHeld("Live is off.");
   else notice.hide();
+  if (failure || unanswered) showAttentionUnknown();
   durableTable.showFreshness();
 }
 
@@ -105,20 +112,16 @@ function openSlot(slot) {
   refresh();
 }
 
-async function act(action, textOnSuccess) {
-  try {
-    await sendAction(shown.control, {...action, scheduler: shown.scheduler});
-    showOutcome(textOnSuccess, {failed: false});
-  } catch (error) {
-    showOutcome(`Could not ${action.action} ${action.job ?? action.timers}. ${error.message}`, {failed: true});
-  }
+/** Ends when the page shows the effect, so that the button is busy until then. */
+async function act(offer) {
+  await takeAction(shown.control, offer);
   await refresh();
 }
 
 function tick() {
   if (document.hidden) return;
   if (byId("live").checked && !reading) refresh();
-  showFreshness();
+  keepingPlace(showFreshness);
 }
 
 byId("scheduler").onchange = event => {

@@ -53,7 +53,8 @@ class TimeWheelEndpointTest {
     try (var app = ObservedApp.startWith("security", stack, "spring.security.user.password=pw")) {
       String login =
           "Basic " + java.util.Base64.getEncoder().encodeToString("user:pw".getBytes(UTF_8));
-      for (String path : List.of("", "/ui", "/ui.js", "/taskScheduler/near/8")) {
+      for (String path :
+          List.of("", "/ui", "/ui/", "/ui.js", "/ui/ui.js", "/taskScheduler/near/8")) {
         assertThat(Apps.get(app, "/actuator/timewheel" + path).statusCode()).isEqualTo(401);
         assertThat(Apps.get(app, "/actuator/timewheel" + path, "Authorization", login).statusCode())
             .isEqualTo(200);
@@ -222,7 +223,13 @@ class TimeWheelEndpointTest {
         .contains("text/css;charset=UTF-8");
     assertThat(Apps.get(app, base + "/timewheel/ui-jobs.js").headers().firstValue("Content-Type"))
         .contains("text/javascript;charset=UTF-8");
-    for (String unknown : List.of("ui-none.js", "TimeWheelEndpoint.class")) {
+    assertThat(Apps.get(app, base + "/timewheel/ui/", "Accept", "text/html").body())
+        .isEqualTo(page.body());
+    assertThat(Apps.get(app, base + "/timewheel/ui/ui.js").body()).contains("import");
+    assertThat(Apps.get(app, base + "/timewheel", "Accept", "text/html,*/*;q=0.8").body())
+        .contains("schedulers");
+    for (String unknown :
+        List.of("", "ui-none.js", "TimeWheelEndpoint.class", "other/ui.js", "ui/ui/ui/ui.js")) {
       assertThat(Apps.get(app, base + "/timewheel/" + unknown).statusCode()).isEqualTo(404);
     }
   }
