@@ -42,11 +42,6 @@
         <type>pom</type>
         <scope>import</scope>
       </dependency>
-      <dependency>
-        <groupId>com.github.kagkarlsson</groupId>
-        <artifactId>db-scheduler</artifactId>
-        <version>16.7.1</version>
-      </dependency>
     </dependencies>
   </dependencyManagement>
 

@@ -19,7 +19,6 @@
   <version>0.1.0-SNAPSHOT</version>
 
   <properties>
-    <db-scheduler.version>16.7.1</db-scheduler.version>
     <!-- H2 asserts that its free list matches its chunks, while another of its threads is
          freeing some. That is harmless, but a failed assertion closes the database. -->
     <h2.assertions>-da:org.h2...</h2.assertions>
@@ -62,11 +61,6 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-test</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>com.github.kagkarlsson</groupId>
-      <artifactId>db-scheduler</artifactId>
-      <version>${db-scheduler.version}</version>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>

@@ -11,6 +11,7 @@ import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -80,38 +81,47 @@ class ArchitectureTest {
         .check(MAIN);
   }
 
+  /** Each may use only those that follow it. */
+  private static final List<String> DURABLE_PACKAGES =
+      List.of(
+          "..durable.internal",
+          "..durable.internal.jdbc.store",
+          "..durable.internal.jdbc.tx",
+          "..durable.internal.jdbc.schema",
+          "..durable.internal.jdbc",
+          "..durable.internal.jdbc.dialect",
+          "..durable.internal.observe",
+          "..durable.internal.manual",
+          "..durable.internal.delivery",
+          "..durable.internal.cluster",
+          "..durable.internal.handler",
+          "..durable.internal.model",
+          "..durable");
+
   @Test
   void theDurablePackagesDependOneWay() {
-    layeredArchitecture()
-        .consideringOnlyDependenciesInLayers()
-        .layer("jdbc")
-        .definedBy("..durable.internal.jdbc")
-        .layer("delivery")
-        .definedBy("..durable.internal")
-        .layer("api")
-        .definedBy("..durable")
-        .whereLayer("jdbc")
-        .mayNotBeAccessedByAnyLayer()
-        .whereLayer("delivery")
-        .mayOnlyBeAccessedByLayers("jdbc")
-        .check(MAIN);
-    noClasses()
-        .that()
-        .resideInAnyPackage("..durable", "..durable.internal")
-        .should()
-        .dependOnClassesThat()
-        .resideInAnyPackage("java.sql", "javax.sql", "org.springframework.jdbc..")
-        .check(MAIN);
+    for (int place = 1; place < DURABLE_PACKAGES.size(); place++) {
+      noClasses()
+          .that()
+          .resideInAPackage(DURABLE_PACKAGES.get(place))
+          .should()
+          .dependOnClassesThat()
+          .resideInAnyPackage(DURABLE_PACKAGES.subList(0, place).toArray(String[]::new))
+          .check(MAIN);
+    }
   }
 
   @Test
-  void oneClassUsesDbScheduler() {
+  void onlyTheStoreOfDurableTimersUsesJdbc() {
     noClasses()
         .that()
-        .haveNameNotMatching(".*\\.DbSchedulerEngine(\\$.*)?")
+        .resideInAPackage("..durable..")
+        .and()
+        .resideOutsideOfPackage("..durable.internal.jdbc..")
         .should()
         .dependOnClassesThat()
-        .resideInAPackage("com.github.kagkarlsson..")
+        .resideInAnyPackage(
+            "java.sql", "javax.sql", "org.springframework.jdbc..", "..durable.internal.jdbc..")
         .check(MAIN);
   }
 }

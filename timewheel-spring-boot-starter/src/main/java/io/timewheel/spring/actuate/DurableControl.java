@@ -1,7 +1,7 @@
 package io.timewheel.spring.actuate;
 
 import io.timewheel.spring.durable.DurableTimers;
-import io.timewheel.spring.durable.internal.DurableCounts;
+import io.timewheel.spring.durable.internal.observe.DurableCounts;
 import org.springframework.beans.factory.ListableBeanFactory;
 
 /** Retries the parked durable timers of a name. */

@@ -3,7 +3,7 @@ package io.timewheel.spring.actuate;
 import static java.util.Objects.requireNonNull;
 
 import io.timewheel.spring.durable.DurableTimers.Counts;
-import io.timewheel.spring.durable.internal.DurableCounts;
+import io.timewheel.spring.durable.internal.observe.DurableCounts;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 

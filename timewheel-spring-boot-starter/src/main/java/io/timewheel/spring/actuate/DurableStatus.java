@@ -1,6 +1,6 @@
 package io.timewheel.spring.actuate;
 
-import io.timewheel.spring.durable.internal.DurableCounts;
+import io.timewheel.spring.durable.internal.observe.DurableCounts;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

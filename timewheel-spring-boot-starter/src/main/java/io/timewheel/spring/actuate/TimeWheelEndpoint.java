@@ -2,7 +2,7 @@ package io.timewheel.spring.actuate;
 
 import io.timewheel.TimerSample;
 import io.timewheel.spring.TimeWheelScheduler;
-import io.timewheel.spring.durable.internal.DurableCounts;
+import io.timewheel.spring.durable.internal.observe.DurableCounts;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

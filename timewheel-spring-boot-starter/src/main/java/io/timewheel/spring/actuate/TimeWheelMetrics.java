@@ -4,7 +4,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.timewheel.spring.TimeWheelScheduler;
 import io.timewheel.spring.durable.DurableTimers;
-import io.timewheel.spring.durable.internal.DurableCounts;
+import io.timewheel.spring.durable.internal.observe.DurableCounts;
 import org.springframework.beans.factory.ListableBeanFactory;
 
 /**

@@ -3,8 +3,9 @@ package io.timewheel.spring.autoconfigure;
 import static java.util.Objects.requireNonNullElse;
 
 import io.timewheel.spring.autoconfigure.DurableProperties.HandlerPolicy;
-import io.timewheel.spring.durable.internal.DurableSettings;
-import io.timewheel.spring.durable.internal.Policy;
+import io.timewheel.spring.durable.internal.handler.DurableSettings;
+import io.timewheel.spring.durable.internal.handler.Policy;
+import io.timewheel.spring.durable.internal.jdbc.dialect.TablePrefix;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,14 +21,19 @@ import org.springframework.core.env.Environment;
 final class DurablePolicies {
   private static final String PREFIX = "timewheel.durable.handlers";
   private static final List<String> SETTINGS =
-      List.of("max-attempts", "retry-delay", "concurrency", "timeout");
+      List.of("max-attempts", "retry-delay", "concurrency", "timeout", "history", "missed-runs");
 
   private DurablePolicies() {}
 
   static DurableSettings settings(DurableProperties properties, Environment environment) {
     Policy defaults =
         new Policy(
-            properties.getMaxAttempts(), properties.getRetryDelay(), properties.getThreads(), null);
+            properties.getMaxAttempts(),
+            properties.getRetryDelay(),
+            properties.getThreads(),
+            null,
+            Policy.History.DEFAULT,
+            Policy.MissedRuns.ONCE);
     Map<String, Policy> policies = new TreeMap<>();
     withDottedNames(properties.getHandlers(), Binder.get(environment))
         .forEach(
@@ -38,13 +44,27 @@ final class DurablePolicies {
                         requireNonNullElse(set.getMaxAttempts(), defaults.maxAttempts()),
                         requireNonNullElse(set.getRetryDelay(), defaults.retryDelay()),
                         requireNonNullElse(set.getConcurrency(), defaults.concurrency()),
-                        set.getTimeout())));
+                        set.getTimeout(),
+                        set.getHistory(),
+                        set.getMissedRuns())));
     return new DurableSettings(
         properties.isRunHandlers(),
         properties.getThreads(),
         properties.getShutdownWait(),
+        properties.getHistoryRetention(),
         defaults,
         policies);
+  }
+
+  static TablePrefix tablePrefix(DurableProperties properties) {
+    String prefix = properties.getTablePrefix().strip();
+    if (!TablePrefix.isValid(prefix)) {
+      throw AllowedValues.invalid(
+          "timewheel.durable.table-prefix",
+          prefix,
+          "up to 40 letters, digits and underscores that start with no digit, optionally after a schema's name and a dot, such as billing.timewheel_");
+    }
+    return new TablePrefix(prefix);
   }
 
   /** Boot passes over a name with dots that is not in brackets, and a setting that is misspelt. */

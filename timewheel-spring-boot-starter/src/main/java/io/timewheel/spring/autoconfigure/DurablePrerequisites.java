@@ -10,7 +10,6 @@ import org.springframework.util.ClassUtils;
 
 /** Says what an application lacks when it has a durable handler that nothing would call. */
 final class DurablePrerequisites {
-  static final String ENGINE = "com.github.kagkarlsson.scheduler.Scheduler";
   static final String SPRING_JDBC = "org.springframework.jdbc.core.JdbcTemplate";
   static final String BOOT_JDBC = "org.springframework.boot.jdbc.EmbeddedDatabaseConnection";
 
@@ -40,9 +39,6 @@ final class DurablePrerequisites {
   }
 
   private String advice() {
-    if (!has(ENGINE)) {
-      return "Add the dependency com.github.kagkarlsson:db-scheduler";
-    }
     if (!has(SPRING_JDBC) || !has(BOOT_JDBC)) {
       return "Add the dependency spring-boot-starter-jdbc";
     }

@@ -1,5 +1,6 @@
 package io.timewheel.spring.autoconfigure;
 
+import io.timewheel.spring.durable.internal.handler.Policy;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -43,6 +44,13 @@ public class DurableProperties {
   /** How long running handlers get at shutdown before they are interrupted. */
   @Allowed(value = "a duration from 0s to 1d", min = "0s", max = "1d")
   private Duration shutdownWait = Duration.ofSeconds(10);
+
+  /** Start of the names of the tables. It may name a schema, as in "billing.timewheel_". */
+  private String tablePrefix = "timewheel_";
+
+  /** How long a run stays in the history. The last run of a recurring timer always does. */
+  @Allowed(value = "a duration from 1s to 3650d, such as 14d", min = "1s", max = "3650d")
+  private Duration historyRetention = Duration.ofDays(14);
 
   /** Settings for the timers of one name, by name. */
   private final Map<String, HandlerPolicy> handlers = new LinkedHashMap<>();
@@ -103,6 +111,22 @@ public class DurableProperties {
     this.shutdownWait = shutdownWait;
   }
 
+  public String getTablePrefix() {
+    return tablePrefix;
+  }
+
+  public void setTablePrefix(String tablePrefix) {
+    this.tablePrefix = tablePrefix;
+  }
+
+  public Duration getHistoryRetention() {
+    return historyRetention;
+  }
+
+  public void setHistoryRetention(Duration historyRetention) {
+    this.historyRetention = historyRetention;
+  }
+
   public Map<String, HandlerPolicy> getHandlers() {
     return handlers;
   }
@@ -124,6 +148,14 @@ public class DurableProperties {
     /** Time after which a running handler is interrupted, and its attempt has failed. */
     @Allowed(value = "a duration from 1ms to 30d, in ms, s, m, h or d", min = "1ms", max = "30d")
     private @Nullable Duration timeout;
+
+    /** Which runs the history keeps. By default those of recurring timers, and failures. */
+    @Allowed("default, all or none")
+    private Policy.History history = Policy.History.DEFAULT;
+
+    /** What becomes of recurring runs that came due during a pause, or with every instance down. */
+    @Allowed("once, skip or all")
+    private Policy.MissedRuns missedRuns = Policy.MissedRuns.ONCE;
 
     public @Nullable Integer getMaxAttempts() {
       return maxAttempts;
@@ -147,6 +179,22 @@ public class DurableProperties {
 
     public void setConcurrency(@Nullable Integer concurrency) {
       this.concurrency = concurrency;
+    }
+
+    public Policy.History getHistory() {
+      return history;
+    }
+
+    public void setHistory(Policy.History history) {
+      this.history = history;
+    }
+
+    public Policy.MissedRuns getMissedRuns() {
+      return missedRuns;
+    }
+
+    public void setMissedRuns(Policy.MissedRuns missedRuns) {
+      this.missedRuns = missedRuns;
     }
 
     public @Nullable Duration getTimeout() {

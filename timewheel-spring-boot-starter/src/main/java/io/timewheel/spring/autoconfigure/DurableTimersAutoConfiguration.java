@@ -2,16 +2,15 @@ package io.timewheel.spring.autoconfigure;
 
 import io.micrometer.observation.ObservationRegistry;
 import io.timewheel.spring.durable.DurableTimers;
-import io.timewheel.spring.durable.internal.Application;
 import io.timewheel.spring.durable.internal.DatabaseTimers;
-import io.timewheel.spring.durable.internal.DurableCounts;
-import io.timewheel.spring.durable.internal.HandlerFinder;
-import io.timewheel.spring.durable.internal.Observations;
-import io.timewheel.spring.durable.internal.OwnThreads;
-import io.timewheel.spring.durable.internal.Timing;
-import io.timewheel.spring.durable.internal.jdbc.DbSchedulerEngine;
-import io.timewheel.spring.durable.internal.jdbc.JdbcTimerStore;
-import io.timewheel.spring.durable.internal.jdbc.TransactionWatch;
+import io.timewheel.spring.durable.internal.delivery.Application;
+import io.timewheel.spring.durable.internal.handler.HandlerFinder;
+import io.timewheel.spring.durable.internal.jdbc.store.JdbcTimerStore;
+import io.timewheel.spring.durable.internal.jdbc.tx.TransactionWatch;
+import io.timewheel.spring.durable.internal.model.OwnThreads;
+import io.timewheel.spring.durable.internal.model.Timing;
+import io.timewheel.spring.durable.internal.observe.DurableCounts;
+import io.timewheel.spring.durable.internal.observe.Observations;
 import java.util.List;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -39,9 +38,8 @@ import org.springframework.context.annotation.Role;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * Registers {@link DurableTimers} if the application has db-scheduler, Spring JDBC, Jackson and a
- * {@link DataSource}, and stops start-up if it has a handler but not those. None of db-scheduler's
- * types becomes a bean, so an application's own use of it is left as it is.
+ * Registers {@link DurableTimers} if the application has Spring JDBC, Jackson and a {@link
+ * DataSource}, and stops start-up if it has a handler but not those.
  */
 @AutoConfiguration(
     afterName = {
@@ -69,12 +67,7 @@ public final class DurableTimersAutoConfiguration {
   }
 
   @Configuration(proxyBeanMethods = false)
-  @ConditionalOnClass(
-      name = {
-        DurablePrerequisites.ENGINE,
-        DurablePrerequisites.SPRING_JDBC,
-        DurablePrerequisites.BOOT_JDBC
-      })
+  @ConditionalOnClass(name = {DurablePrerequisites.SPRING_JDBC, DurablePrerequisites.BOOT_JDBC})
   @ConditionalOnSingleCandidate(DataSource.class)
   @EnableConfigurationProperties(DurableProperties.class)
   @Import({
@@ -110,15 +103,20 @@ public final class DurableTimersAutoConfiguration {
               SingletonSupplier.of(() -> registries.getIfUnique(() -> ObservationRegistry.NOOP))
                   ::obtain);
       return new DatabaseTimers(
-          new JdbcTimerStore(dataSource, properties.getInitializeSchema(), threads, transactions),
-          DbSchedulerEngine.on(dataSource),
-          finder.handlers(),
+          new JdbcTimerStore(
+              dataSource,
+              DurablePolicies.tablePrefix(properties),
+              properties.getInitializeSchema(),
+              threads,
+              transactions),
           new Application(
+              finder.handlers(),
+              DurablePolicies.settings(properties, context.getEnvironment()),
               SingletonSupplier.of(() -> PayloadCodecs.choose(codecs))::obtain,
               observations,
               context,
               threads),
-          DurablePolicies.settings(properties, context.getEnvironment()),
+          observations,
           timing.getIfAvailable(Timing::standard));
     }
   }

@@ -2,7 +2,7 @@ package io.timewheel.spring.autoconfigure;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.timewheel.spring.durable.internal.PayloadCodec;
+import io.timewheel.spring.durable.internal.handler.PayloadCodec;
 import java.io.IOException;
 import java.lang.reflect.Type;
 import java.util.List;

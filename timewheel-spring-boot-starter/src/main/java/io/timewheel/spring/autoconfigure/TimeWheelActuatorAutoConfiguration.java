@@ -7,7 +7,7 @@ import io.timewheel.spring.actuate.TimeWheelControlEndpoint;
 import io.timewheel.spring.actuate.TimeWheelEndpoint;
 import io.timewheel.spring.actuate.TimeWheelMetrics;
 import io.timewheel.spring.actuate.TimeWheelWebExtension;
-import io.timewheel.spring.durable.internal.DurableLatenessMeter;
+import io.timewheel.spring.durable.internal.observe.DurableLatenessMeter;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;

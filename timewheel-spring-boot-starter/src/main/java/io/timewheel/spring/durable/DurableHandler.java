@@ -17,8 +17,11 @@ import org.springframework.aot.hint.annotation.Reflective;
  * }</pre>
  *
  * <p>A {@link DurableAttempt} may follow as the last parameter. Returning completes the timer and
- * throwing retries it, unless it is a {@link ParkTimerException}. After a crash the method can be
- * called again for the same timer, so it must be idempotent. It may be {@code @Transactional}.
+ * throwing retries it, unless it is a {@link ParkTimerException}. *
+ *
+ * <p>If the method is {@code @Transactional} on the timers' {@code DataSource}, the timer is
+ * completed in the same commit, so its work there takes effect exactly once. Any other work can be
+ * repeated after a crash, and must be idempotent.
  */
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)

@@ -9,7 +9,7 @@ import org.springframework.aot.hint.annotation.Reflective;
 import org.springframework.scheduling.support.CronExpression;
 
 /**
- * Runs a bean method on a cron schedule, once for all instances that share the database. It returns
+ * Runs a bean method on a schedule, once for all instances that share the database. It returns
  * {@code void}, and takes nothing or a {@link DurableAttempt}. The schedule is stored at start-up,
  * as by {@link DurableTimers#scheduleRecurring}.
  *
@@ -18,7 +18,9 @@ import org.springframework.scheduling.support.CronExpression;
  * void sendInvoices() {}
  * }</pre>
  *
- * <p>Every attribute may have placeholders.
+ * <p>It needs exactly one of {@link #cron}, {@link #fixedDelay} and {@link #fixedRate}. Runs never
+ * overlap, and a restart does not reset the time of the next. Every attribute may have
+ * placeholders.
  */
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)
@@ -36,6 +38,18 @@ public @interface DurableScheduled {
 
   /** In the syntax of Spring's {@link CronExpression}, or {@code -} to switch the method off. */
   String cron() default "";
+
+  /**
+   * The time from the end of one run to the start of the next, such as {@code 30s}, {@code PT5M} or
+   * a number of milliseconds.
+   */
+  String fixedDelay() default "";
+
+  /** The time from one due time to the next, written as {@link #fixedDelay} is. */
+  String fixedRate() default "";
+
+  /** For a delay or a rate, the time until the job's first run ever. By default that is at once. */
+  String initialDelay() default "";
 
   /** The zone of the expression. By default it is the JVM's. */
   String zone() default "";

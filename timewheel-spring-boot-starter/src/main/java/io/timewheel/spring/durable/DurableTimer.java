@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
  * @param attempts how many attempts have failed
  * @param lastError the class and message of the latest failure, cut to 1,000 characters. Null if
  *     there has been none since it was scheduled or last succeeded
+ * @param runningSince when it was claimed. Null unless it is running
+ * @param runningOn the instance that has claimed it, as {@link DurableRun#instance} names it. Null
+ *     unless it is running
  */
 public record DurableTimer(
     String name,
@@ -18,7 +21,21 @@ public record DurableTimer(
     State state,
     int attempts,
     @Nullable String lastError,
-    boolean recurring) {
+    boolean recurring,
+    @Nullable Instant runningSince,
+    @Nullable String runningOn) {
+  /** A timer that is not running. */
+  public DurableTimer(
+      String name,
+      String key,
+      Instant dueAt,
+      State state,
+      int attempts,
+      @Nullable String lastError,
+      boolean recurring) {
+    this(name, key, dueAt, state, attempts, lastError, recurring, null, null);
+  }
+
   /** What a timer is doing. */
   public enum State {
     /** For its time, for a retry, or for an instance to claim it. */

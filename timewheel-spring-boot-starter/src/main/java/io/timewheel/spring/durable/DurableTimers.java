@@ -47,9 +47,11 @@ public interface DurableTimers {
   }
 
   /**
-   * Arms a timer unless there is one, whether waiting, running or parked.
+   * Arms a timer unless there is one, whether waiting, running or parked. Unless the timer is
+   * parked, a run starts after this call's commit: if a one-off timer is running, it is armed as
+   * given here once that run has succeeded.
    *
-   * @return whether it was armed
+   * @return whether there was no timer
    */
   boolean scheduleIfAbsent(String name, String key, Instant dueAt, @Nullable Object payload);
 
@@ -73,8 +75,8 @@ public interface DurableTimers {
   void scheduleAll(String name, Collection<NewTimer> timers);
 
   /**
-   * Makes a timer recur until it is cancelled. Runs never overlap, one run makes up for all that
-   * were missed, and a run that uses up its attempts does not end the series.
+   * Makes a timer recur until it is cancelled. Runs never overlap, by default one run makes up for
+   * all that were missed, and a run that uses up its attempts does not end the series.
    *
    * <p>It is safe to call at every start-up. A new expression or zone moves the next run, unless
    * that is already due, being retried or parked.
@@ -90,11 +92,22 @@ public interface DurableTimers {
   }
 
   /**
+   * The same at a fixed rate, from 1 ms to 36,500 days. The first run is one period from now, and a
+   * new rate never puts off the next.
+   */
+  void scheduleRecurring(String name, String key, Duration rate, @Nullable Object payload);
+
+  /** The same at a fixed rate and with no payload. */
+  default void scheduleRecurring(String name, String key, Duration rate) {
+    scheduleRecurring(name, key, rate, null);
+  }
+
+  /**
    * Removes a timer, parked or not. If its handler is running, that run goes on but is not retried,
    * and does not recur.
    *
-   * @return true if the timer was waiting; false if there was none or it had been claimed. The
-   *     handler of one that another instance has claimed may yet start
+   * @return true if the timer will never run. False if there was none, or if its handler has
+   *     started or, barring a crash, is going to
    */
   boolean cancel(String name, String key);
 
@@ -117,6 +130,36 @@ public interface DurableTimers {
 
   /** Retries all the parked timers of a name, and returns their number. */
   int retryAll(String name);
+
+  /**
+   * Runs a timer as soon as a thread is free, even during a pause. A recurring timer then keeps its
+   * schedule, and a one-off timer is completed. If the handler is running, one more run follows.
+   * Calls that come before a requested run has started share that run.
+   *
+   * @return false if there is no such timer
+   */
+  boolean runNow(String name, String key);
+
+  /**
+   * Stops new runs of a name on all instances, until {@link #resume} and across restarts. Timers
+   * can still be set, and running handlers finish.
+   */
+  void pause(String name);
+
+  /** Ends a pause, and delivers the timers that came due during it. */
+  void resume(String name);
+
+  /** Whether a name is paused. */
+  boolean isPaused(String name);
+
+  /**
+   * The latest runs of a name on any instance, newest first. By default the history has every run
+   * of a recurring timer and every attempt that did not succeed.
+   */
+  List<DurableRun> history(String name, int limit);
+
+  /** The same for one key. */
+  List<DurableRun> history(String name, String key, int limit);
 
   /**
    * Counts the timers of all instances, but for the schedules of {@link DurableScheduled} methods

@@ -24,12 +24,7 @@ import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseType;
 @ConditionalOnProperty(
     name = EnableAutoConfiguration.ENABLED_OVERRIDE_PROPERTY,
     havingValue = "false")
-@ConditionalOnClass(
-    name = {
-      "org.h2.Driver",
-      "com.github.kagkarlsson.scheduler.Scheduler",
-      "org.springframework.jdbc.core.JdbcTemplate"
-    })
+@ConditionalOnClass(name = {"org.h2.Driver", "org.springframework.jdbc.core.JdbcTemplate"})
 @ConditionalOnMissingBean(DataSource.class)
 final class SliceDatabaseAutoConfiguration {
   SliceDatabaseAutoConfiguration() {}
@@ -39,7 +34,7 @@ final class SliceDatabaseAutoConfiguration {
     return new EmbeddedDatabaseBuilder()
         .setType(EmbeddedDatabaseType.H2)
         .generateUniqueName(true)
-        .addScript("io/timewheel/spring/durable/schema-v2-h2.sql")
+        .addScript("io/timewheel/spring/durable/schema-v3-h2.sql")
         .build();
   }
 }

@@ -2,7 +2,7 @@ package io.timewheel.spring.durable;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.timewheel.spring.durable.internal.Timing;
+import io.timewheel.spring.durable.internal.model.Timing;
 import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.stream.Collectors;

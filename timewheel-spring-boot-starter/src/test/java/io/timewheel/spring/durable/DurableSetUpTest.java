@@ -1,24 +1,18 @@
 package io.timewheel.spring.durable;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import com.github.kagkarlsson.scheduler.Scheduler;
-import com.github.kagkarlsson.scheduler.task.helper.Tasks;
 import com.jayway.jsonpath.DocumentContext;
 import com.zaxxer.hikari.HikariDataSource;
 import io.timewheel.spring.Apps;
 import io.timewheel.spring.durable.internal.DatabaseTimers;
 import java.time.Instant;
 import java.util.Map;
-import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
 import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.context.annotation.Bean;
-import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.transaction.support.TransactionTemplate;
 
@@ -90,33 +84,6 @@ class DurableSetUpTest {
     assertThatThrownBy(() -> start(WrongShape.class)).hasStackTraceContaining("handle(long)");
     assertThatThrownBy(() -> start(Handler.class, "timewheel.durable.threads=0"))
         .hasStackTraceContaining("timewheel.durable.threads with value '0'");
-  }
-
-  static class OwnDbScheduler {
-    final CountDownLatch ran = new CountDownLatch(1);
-
-    @Bean(destroyMethod = "stop")
-    Scheduler scheduler(JdbcTemplate jdbc) {
-      jdbc.execute(
-          "create table scheduled_tasks (task_name varchar, task_instance varchar, task_data bytea, execution_time timestamp with time zone,"
-              + " picked boolean, picked_by varchar, last_success timestamp, last_failure timestamp, consecutive_failures int, last_heartbeat timestamp, version bigint)");
-      var task = Tasks.oneTime("own").execute((instance, context) -> ran.countDown());
-      Scheduler scheduler = Scheduler.create(jdbc.getDataSource(), task).build();
-      scheduler.scheduleIfNotExists(task.instance("1"), Instant.EPOCH);
-      scheduler.start();
-      return scheduler;
-    }
-  }
-
-  @Test
-  void leavesAnApplicationsOwnDbSchedulerAlone() throws Exception {
-    try (var app = start(OwnDbScheduler.class, "timewheel.durable.initialize-schema=never")) {
-      assertThat(app.getBean(OwnDbScheduler.class).ran.await(20, SECONDS)).isTrue();
-      assertThat(app.getBeansOfType(Scheduler.class)).containsOnlyKeys("scheduler");
-      assertThat(Thread.getAllStackTraces().keySet())
-          .noneMatch(thread -> thread.getName().startsWith("timewheel-durable-poller"));
-      assertThat(app.getBean(DurableTimers.class).isSetUp()).isFalse();
-    }
   }
 
   @Test

@@ -177,9 +177,7 @@ class HandlerFindingTest extends OnDatabases {
     assertAdvice(
         one.withBean("second", DataSource.class, HandlerFindingTest::dataSource),
         "@Primary to the one of the DataSources [first, second]");
-    assertAdvice(
-        one.withClassLoader(new FilteredClassLoader("com.github.kagkarlsson")),
-        "com.github.kagkarlsson:db-scheduler");
+
     assertAdvice(
         one.withClassLoader(new FilteredClassLoader(JdbcTemplate.class)),
         "spring-boot-starter-jdbc");

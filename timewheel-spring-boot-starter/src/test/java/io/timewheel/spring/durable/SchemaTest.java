@@ -61,7 +61,7 @@ class SchemaTest extends OnDatabases {
   void missingTablesAreReportedWithTheirScript(TestDatabase database) {
     url(database); // Skips the test here, and not inside an assertion, if there is no server.
     String script =
-        "schema-v2-"
+        "schema-v3-"
             + (database == TestDatabase.H2
                 ? "h2"
                 : database == TestDatabase.POSTGRESQL ? "postgresql" : "mysql")
@@ -102,7 +102,7 @@ class SchemaTest extends OnDatabases {
     }
     String[] settings = {"spring.datasource.url=" + url, "spring.datasource.username=" + user};
     assertThatThrownBy(() -> start(database, Gate.class, settings))
-        .hasMessageContainingAll("Cannot create the tables", refusal, "schema-v2-")
+        .hasMessageContainingAll("Cannot create the tables", refusal, "schema-v3-")
         .hasMessageNotContaining("initialize-schema");
   }
 

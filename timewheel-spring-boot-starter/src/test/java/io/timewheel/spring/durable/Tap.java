@@ -9,6 +9,7 @@ import java.sql.Statement;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.regex.Pattern;
 import javax.sql.DataSource;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.ObjectProvider;
@@ -24,6 +25,9 @@ public class Tap implements BeanPostProcessor, Ordered {
   public interface Listener {
     void on(String statement) throws Exception;
   }
+
+  /** On PostgreSQL, the settings of a transaction are sent with its first statement. */
+  private static final Pattern LEADING_SETTINGS = Pattern.compile("^(set [^;]*; )*");
 
   private final Queue<String> statements = new ConcurrentLinkedQueue<>();
   private volatile Listener listener = statement -> {};
@@ -144,10 +148,11 @@ public class Tap implements BeanPostProcessor, Ordered {
               String name = method.getName();
               if ((name.equals("prepareStatement") || name.startsWith("execute"))
                   && arguments != null) {
-                statements.add((String) arguments[0]);
-                listener.on((String) arguments[0]);
+                String statement = LEADING_SETTINGS.matcher((String) arguments[0]).replaceFirst("");
+                statements.add(statement);
+                listener.on(statement);
                 if (target instanceof Connection connection) {
-                  breakIfAsked(connection, (String) arguments[0]);
+                  breakIfAsked(connection, statement);
                 }
               }
               Object result = AopUtils.invokeJoinpointUsingReflection(target, method, arguments);

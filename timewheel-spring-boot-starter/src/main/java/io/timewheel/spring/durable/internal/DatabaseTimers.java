@@ -3,10 +3,25 @@ package io.timewheel.spring.durable.internal;
 import static java.util.Objects.requireNonNull;
 
 import io.timewheel.ManualTime;
-import io.timewheel.spring.durable.DurableScheduled;
+import io.timewheel.spring.durable.DurableRun;
 import io.timewheel.spring.durable.DurableTimer;
 import io.timewheel.spring.durable.DurableTimers;
 import io.timewheel.spring.durable.NewTimer;
+import io.timewheel.spring.durable.internal.delivery.Application;
+import io.timewheel.spring.durable.internal.handler.PayloadCodec;
+import io.timewheel.spring.durable.internal.model.Arming;
+import io.timewheel.spring.durable.internal.model.CronRecurrence;
+import io.timewheel.spring.durable.internal.model.Due;
+import io.timewheel.spring.durable.internal.model.DueTimes;
+import io.timewheel.spring.durable.internal.model.IntervalRecurrence;
+import io.timewheel.spring.durable.internal.model.Recurrence;
+import io.timewheel.spring.durable.internal.model.Status;
+import io.timewheel.spring.durable.internal.model.TimerId;
+import io.timewheel.spring.durable.internal.model.TimerQueue;
+import io.timewheel.spring.durable.internal.model.TimerStore;
+import io.timewheel.spring.durable.internal.model.Timing;
+import io.timewheel.spring.durable.internal.observe.DurableCounts;
+import io.timewheel.spring.durable.internal.observe.Observations;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -18,76 +33,40 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.util.Assert;
 
-/**
- * {@link DurableTimers} as the starter registers it. An instance with no handler can schedule and
- * cancel, but starts no thread and claims nothing.
- */
+/** {@link DurableTimers} as the starter registers it. */
 public class DatabaseTimers
     implements DurableTimers, InitializingBean, SmartLifecycle, DisposableBean {
-  private static final Log logger = LogFactory.getLog(DurableTimers.class);
   private static final int MAX_PAYLOAD_BYTES = 64 * 1024;
 
   private final TimerStore store;
-  private final Engine.Starter engines;
-  private final Handlers handlers;
   private final Application application;
-  private final DurableSettings settings;
-  private final Instance instance = new Instance();
-
-  private volatile Timing timing;
-  private volatile @Nullable ManualTime manualTime;
-
-  /** Between a start and a stop, even with no handler: the first one may come later. */
-  private volatile boolean started;
-
-  private volatile @Nullable Deliverer deliverer;
+  private final Observations observations;
+  private final DeliveryControl delivery;
 
   /** Only keeps its arguments. The database is first used by {@link #afterPropertiesSet}. */
   public DatabaseTimers(
-      TimerStore store,
-      Engine.Starter engines,
-      Handlers handlers,
-      Application application,
-      DurableSettings settings,
-      Timing timing) {
+      TimerStore store, Application application, Observations observations, Timing timing) {
     this.store = store;
-    this.engines = engines;
-    this.handlers = handlers;
     this.application = application;
-    this.settings = settings;
-    this.timing = timing;
+    this.observations = observations;
+    this.delivery = new DeliveryControl(store, application, timing);
   }
 
   /** Makes timers follow a test's time. Call it before the start. */
   public void setManualTime(ManualTime time) {
-    manualTime = time;
-    timing = timing.following(time);
-    time.beforeEachAdvance(
-        () -> {
-          if (deliverer instanceof ManualWorker worker) {
-            worker.beforeAdvance();
-          }
-        });
+    delivery.setManualTime(time);
   }
 
   @Override
   public void afterPropertiesSet() {
     store.prepare();
-    handlers.onAdded(
-        name -> {
-          if (started) {
-            storeSchedule(name);
-            startDeliveryIfNeeded();
-          }
-        });
+    application.handlers().onAdded(delivery::handlerAdded);
   }
 
   @Override
@@ -104,10 +83,11 @@ public class DatabaseTimers
   public boolean scheduleIfAbsent(
       String name, String key, Instant dueAt, @Nullable Object payload) {
     Arming timer = arming(TimerId.of(name, key), dueAt, payload);
-    return application
-        .observations()
-        .scheduling(
-            name, trace -> store.putIfAbsent(timer.inTrace(trace), wakeUp(name, List.of(dueAt))));
+    return observations.scheduling(
+        name,
+        trace ->
+            store.write(
+                rows -> rows.timers().putIfAbsent(timer.inTrace(trace)), wakeUp(name, dueAt)));
   }
 
   @Override
@@ -138,19 +118,21 @@ public class DatabaseTimers
   @Override
   public void scheduleRecurring(
       String name, String key, String cron, ZoneId zone, @Nullable Object payload) {
-    Recurrence recurrence = Recurrence.of(cron, zone);
-    Instant now = now();
-    Arming first = arming(TimerId.of(name, key), recurrence.nextAfter(now), payload);
-    store.putRecurring(first, recurrence.text(), now, wakeUp(name, List.of(first.dueAt())));
+    putRecurring(TimerId.of(name, key), CronRecurrence.of(cron, zone), payload);
+  }
+
+  @Override
+  public void scheduleRecurring(String name, String key, Duration rate, @Nullable Object payload) {
+    putRecurring(TimerId.of(name, key), IntervalRecurrence.rate(rate), payload);
   }
 
   @Override
   public boolean cancel(String name, String key) {
     TimerId id = TimerId.of(name, key);
-    boolean removed = store.cancel(id, () -> withdraw(id));
-    if (deliverer instanceof ManualWorker worker) {
-      worker.cancelled(id);
-    }
+    boolean removed =
+        store.write(
+            rows -> rows.timers().cancel(id, holder -> delivery.withdraw(id, holder)), () -> {});
+    delivery.cancelled(id);
     return removed;
   }
 
@@ -158,7 +140,7 @@ public class DatabaseTimers
   public Optional<DurableTimer> find(String name, String key) {
     TimerId id = TimerId.of(name, key);
     return store
-        .find(id)
+        .read(rows -> rows.timers().find(id))
         .filter(state -> state.status() != Status.CANCELLED)
         .map(state -> state.describe(id));
   }
@@ -167,28 +149,82 @@ public class DatabaseTimers
   public List<DurableTimer> list(
       String name, DurableTimer.State state, @Nullable DurableTimer after, int limit) {
     Assert.notNull(state, "state must not be null");
+    TimerId.checkName(name);
+    checkLimit(limit);
     List<Status> statuses =
         Stream.of(Status.values())
             .filter(status -> status != Status.CANCELLED && status.shownAs() == state)
             .toList();
-    return store.list(TimerId.checkName(name), statuses, after, checkLimit(limit));
+    return store.read(rows -> rows.timers().list(name, statuses, after, limit));
   }
 
   @Override
   public List<String> parked(String name, int limit) {
-    return store.parked(TimerId.checkName(name), checkLimit(limit));
+    TimerId.checkName(name);
+    checkLimit(limit);
+    return store.read(rows -> rows.timers().parked(name, limit));
   }
 
   @Override
   public boolean retry(String name, String key) {
+    TimerId id = TimerId.of(name, key);
     Instant now = now();
-    return store.retry(TimerId.of(name, key), now, wakeUp(name, List.of(now)));
+    return store.write(rows -> rows.timers().retry(id, now), wakeUp(name, now));
   }
 
   @Override
   public int retryAll(String name) {
+    TimerId.checkName(name);
     Instant now = now();
-    return store.retryAll(TimerId.checkName(name), now, wakeUp(name, List.of(now)));
+    return store.write(rows -> rows.timers().retryAll(name, now), wakeUp(name, now));
+  }
+
+  @Override
+  public boolean runNow(String name, String key) {
+    TimerId id = TimerId.of(name, key);
+    return store.write(rows -> rows.timers().requestRun(id, now()), wakeUp(name, DueTimes.AT_ONCE));
+  }
+
+  @Override
+  public void pause(String name) {
+    TimerId.checkName(name);
+    store.write(
+        rows -> {
+          rows.names().pause(name);
+          return true;
+        },
+        () -> {});
+  }
+
+  @Override
+  public void resume(String name) {
+    TimerId.checkName(name);
+    store.write(
+        rows -> {
+          rows.names().resume(name, now());
+          return true;
+        },
+        wakeUp(name, DueTimes.AT_ONCE));
+  }
+
+  @Override
+  public boolean isPaused(String name) {
+    TimerId.checkName(name);
+    return store.read(rows -> rows.names().of(name)).paused();
+  }
+
+  @Override
+  public List<DurableRun> history(String name, int limit) {
+    TimerId.checkName(name);
+    checkLimit(limit);
+    return store.read(rows -> rows.runs().latest(name, null, limit));
+  }
+
+  @Override
+  public List<DurableRun> history(String name, String key, int limit) {
+    TimerId id = TimerId.of(name, key);
+    checkLimit(limit);
+    return store.read(rows -> rows.runs().latest(id.name(), id.key(), limit));
   }
 
   @Override
@@ -198,7 +234,7 @@ public class DatabaseTimers
 
   @Override
   public Map<String, Counts> countsByName() {
-    return store.counts(now(), handlers.names());
+    return store.read(rows -> rows.timers().counts(now(), application.handlers().names()));
   }
 
   @Override
@@ -208,28 +244,18 @@ public class DatabaseTimers
 
   @Override
   public void start() {
-    started = true;
-    handlers.names().forEach(this::storeSchedule);
-    startDeliveryIfNeeded();
+    delivery.start();
   }
 
   /** Gives running handlers their time, and then interrupts them. */
   @Override
   public void stop() {
-    Deliverer stopping;
-    synchronized (this) {
-      started = false;
-      stopping = deliverer;
-      deliverer = null;
-    }
-    if (stopping != null) {
-      stopping.stop();
-    }
+    delivery.stop();
   }
 
   @Override
   public boolean isRunning() {
-    return started;
+    return delivery.isStarted();
   }
 
   @Override
@@ -238,103 +264,44 @@ public class DatabaseTimers
     store.close();
   }
 
-  private synchronized void startDeliveryIfNeeded() {
-    if (!started || deliverer != null || !settings.runHandlers() || handlers.names().isEmpty()) {
-      return;
-    }
-    for (String unused : settings.policiesOtherThan(handlers.names())) {
-      logger.warn(
-          "timewheel.durable.handlers."
-              + unused
-              + " is set, but the handlers here are "
-              + handlers.names());
-    }
-    var unused = application.codec().get(); // A mapper that cannot be had stops start-up.
-    if (manualTime != null) {
-      store.open();
-      deliverer =
-          new ManualWorker(manualTime, store, instance, handlers, application, settings, timing);
-    } else {
-      Worker worker =
-          new Worker(store.openClaims(), instance, handlers, application, settings, timing);
-      worker.start(engines);
-      deliverer = worker;
-    }
-  }
-
-  private void storeSchedule(String name) {
-    DeclaredSchedule schedule = handlers.get(name).schedule;
-    if (schedule == null || !settings.runHandlers()) {
-      return;
-    }
-    Recurrence declared = schedule.recurrence(timing.clock().getZone());
-    Instant now = now();
-    Arming first = arming(TimerId.of(name, DurableScheduled.KEY), declared.nextAfter(now), null);
-    store
-        .declare(first, declared.text(), now, wakeUp(name, List.of(first.dueAt())))
-        .filter(former -> !former.equals(declared.text()))
-        .ifPresent(
-            former ->
-                logger.info(
-                    "The schedule of '"
-                        + name
-                        + "' changes from '"
-                        + former
-                        + "' to '"
-                        + declared.text()
-                        + "'"));
-  }
-
-  /** Keeps a timer that waits in a batch here from starting, now that it is cancelled or moved. */
-  private void withdraw(TimerId id) {
-    Run run = instance.runs.get(id);
-    if (run != null) {
-      run.giveBackUnlessStarted();
-    }
-  }
-
   private void put(String name, List<Arming> timers) {
-    Runnable wakeUp = wakeUp(name, timers.stream().map(Arming::dueAt).toList());
-    application
-        .observations()
-        .scheduling(
-            name,
-            trace -> {
-              store.put(
-                  timers.stream().map(timer -> timer.inTrace(trace)).toList(),
-                  () -> {
-                    timers.forEach(timer -> withdraw(timer.id()));
-                    wakeUp.run();
-                  });
-              return true;
-            });
+    Runnable wakeUp =
+        wakeUp(name, timers.stream().map(Arming::dueAt).min(Instant::compareTo).orElseThrow());
+    observations.scheduling(
+        name,
+        trace -> {
+          store.put(
+              timers.stream().map(timer -> timer.inTrace(trace)).toList(),
+              () -> {
+                timers.forEach(timer -> delivery.withdraw(timer.id()));
+                wakeUp.run();
+              });
+          return true;
+        });
   }
 
-  /** Returns what to do once timers of these times are committed. */
-  private Runnable wakeUp(String name, List<Instant> times) {
-    if (deliverer instanceof ManualWorker worker) {
-      worker.look(); // A test's transaction is never committed.
-    }
-    return () -> {
-      Deliverer current = deliverer;
-      if (current != null) {
-        TimerQueue queue = new TimerQueue(name, Status.WAITING);
-        times.stream().distinct().forEach(time -> current.wakeAt(new Due(queue, time)));
-      }
-    };
+  private void putRecurring(TimerId id, Recurrence recurrence, @Nullable Object payload) {
+    Instant now = now();
+    Arming first = arming(id, recurrence.nextAfter(now), payload);
+    store.write(
+        rows -> rows.timers().putRecurring(first, recurrence, now),
+        wakeUp(id.name(), first.dueAt()));
+  }
+
+  private Runnable wakeUp(String name, Instant time) {
+    return delivery.wakeUp(new Due(new TimerQueue(name, Status.WAITING), time));
   }
 
   private Instant now() {
-    return timing.clock().instant();
+    return delivery.now();
   }
 
   private Arming arming(TimerId id, Instant dueAt, @Nullable Object payload) {
     return new Arming(id, DueTimes.check(dueAt), toJson(id.name(), payload), null);
   }
 
-  private static int checkLimit(int limit) {
+  private static void checkLimit(int limit) {
     Assert.isTrue(limit > 0, () -> "limit must be positive, but is " + limit);
-    return limit;
   }
 
   private byte[] toJson(String name, @Nullable Object payload) {

@@ -1,89 +1,66 @@
 package io.timewheel.spring.durable.internal.jdbc;
 
-import static java.util.Objects.requireNonNull;
-
+import io.timewheel.spring.durable.internal.jdbc.dialect.Dialect;
+import io.timewheel.spring.durable.internal.jdbc.dialect.Sql;
+import io.timewheel.spring.durable.internal.jdbc.dialect.TablePrefix;
 import java.sql.Connection;
 import java.sql.SQLException;
 import javax.sql.DataSource;
-import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.CannotGetJdbcConnectionException;
-import org.springframework.jdbc.support.JdbcUtils;
-import org.springframework.util.ClassUtils;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
  * A supported database, and the state in which its pool hands out connections.
  *
  * @param isolation the pool's default. Asking each connection would cost a round trip
+ * @param url tells its connections from those of a replica behind the same data source
  */
-record Database(
-    DataSource dataSource, Dialect dialect, boolean autoCommits, int isolation, Place place) {
-  private static final boolean HAS_HIKARI =
-      ClassUtils.isPresent("com.zaxxer.hikari.HikariDataSource", Database.class.getClassLoader());
+public record Database(
+    DataSource dataSource,
+    Dialect dialect,
+    TablePrefix prefix,
+    boolean autoCommits,
+    int isolation,
+    String url) {
 
-  static Database at(DataSource dataSource) {
-    try (Connection connection = dataSource.getConnection()) {
-      return new Database(
-          dataSource,
-          Dialect.of(connection),
-          connection.getAutoCommit(),
-          connection.getTransactionIsolation(),
-          Place.of(connection));
-    } catch (SQLException e) {
-      throw new IllegalStateException("Cannot reach the database of the durable timers", e);
-    }
+  /** Finds out which database a data source leads to. */
+  public static Database at(DataSource dataSource, TablePrefix prefix) {
+    return forWriting(
+        () -> {
+          try (Connection connection = dataSource.getConnection()) {
+            return new Database(
+                dataSource,
+                Dialect.of(connection),
+                prefix,
+                connection.getAutoCommit(),
+                connection.getTransactionIsolation(),
+                connection.getMetaData().getURL());
+          }
+        });
   }
 
   /** Borrows a connection that has nothing to do with the caller's transaction. */
-  OwnConnection connect() {
+  public OwnConnection connect() {
+    return forWriting(
+        () -> OwnConnection.adopt(dataSource.getConnection(), this, /* borrowed= */ true));
+  }
+
+  /** Runs statements on a connection, with this database's table names. */
+  public Sql sql(Connection connection, Sql.SetUp setUp) {
+    return new Sql(connection, dialect, prefix, setUp);
+  }
+
+  /** A data source may send a thread that is marked read-only to a replica. */
+  private static <T> T forWriting(Sql.Call<T> connecting) {
+    boolean readOnly = TransactionSynchronizationManager.isCurrentTransactionReadOnly();
+    TransactionSynchronizationManager.setCurrentTransactionReadOnly(false);
     try {
-      return OwnConnection.adopt(dataSource.getConnection(), this, JdbcUtils::closeConnection);
+      return connecting.call();
     } catch (SQLException e) {
-      throw new CannotGetJdbcConnectionException("No connection for the durable timers", e);
+      throw new CannotGetJdbcConnectionException(
+          "No connection to the database of the durable timers", e);
+    } finally {
+      TransactionSynchronizationManager.setCurrentTransactionReadOnly(readOnly);
     }
-  }
-
-  /** Borrows a connection, and has it when this returns: a lazy proxy would wait for it later. */
-  OwnConnection connectNow() {
-    OwnConnection connection = connect();
-    try {
-      connection.jdbc.getMetaData();
-      return connection;
-    } catch (SQLException e) {
-      connection.close();
-      throw new CannotGetJdbcConnectionException("No connection for the durable timers", e);
-    }
-  }
-
-  /** Whether the pool is of a make whose settings can be copied. */
-  boolean hasBypass() {
-    return bypass() != null;
-  }
-
-  boolean hasBusyPoolWithBypass() {
-    HikariBypass bypass = bypass();
-    return bypass != null && bypass.isPoolBusy();
-  }
-
-  /** Opens a connection that the pool knows nothing of. Needs a {@linkplain #hasBypass bypass}. */
-  OwnConnection connectBesidePool() {
-    try {
-      return requireNonNull(bypass()).connect(this);
-    } catch (SQLException e) {
-      throw new CannotGetJdbcConnectionException("No connection beside the pool", e);
-    }
-  }
-
-  boolean poolMayBeFull() {
-    HikariBypass bypass = bypass();
-    return bypass == null || bypass.isPoolFull();
-  }
-
-  boolean hasPoolOfOne() {
-    HikariBypass bypass = bypass();
-    return bypass != null && bypass.poolSize() == 1;
-  }
-
-  private @Nullable HikariBypass bypass() {
-    return HAS_HIKARI ? HikariBypass.of(dataSource) : null;
   }
 }

@@ -1,66 +1,75 @@
 package io.timewheel.spring.durable.internal.jdbc;
 
 import io.timewheel.spring.durable.DurableTimers;
+import io.timewheel.spring.durable.internal.jdbc.dialect.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.function.Consumer;
+import java.util.Set;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.support.JdbcUtils;
 
 /**
- * A connection that is in no caller's transaction. Whatever the pool's defaults are, it reads
- * committed data and commits each statement, until it is closed and has them back.
+ * A connection that is in no caller's transaction. Whatever the pool's defaults are, it commits
+ * each statement and its transactions read committed data. Closing it restores the defaults.
  */
-final class OwnConnection implements AutoCloseable {
+public final class OwnConnection implements AutoCloseable {
   private static final Log logger = LogFactory.getLog(DurableTimers.class);
+
   private static final int VALIDATION_SECONDS = 2;
+  private static final String READ_ONLY_STATE = "25006";
+  private static final Set<Integer> MYSQL_READ_ONLY = Set.of(1290, 1836);
 
-  final Connection jdbc;
+  public final Connection jdbc;
   private final Database database;
-  private final Consumer<Connection> release;
+  private final boolean borrowed;
   private final boolean autoCommitted;
+  private Sql.SetUp setUp = statement -> {};
   private @Nullable Integer formerTimeoutMillis;
+  private boolean inSession;
+  private boolean serverIsReadOnly;
 
-  private OwnConnection(Connection jdbc, Database database, Consumer<Connection> release)
-      throws SQLException {
+  private OwnConnection(Connection jdbc, Database database, boolean borrowed) throws SQLException {
     this.jdbc = jdbc;
     this.database = database;
-    this.release = release;
+    this.borrowed = borrowed;
     this.autoCommitted = jdbc.getAutoCommit();
   }
 
-  /** Takes charge of a connection, which goes to {@code release} in the end. */
-  static OwnConnection adopt(Connection jdbc, Database database, Consumer<Connection> release)
+  /** Takes charge of a connection. If it is {@code borrowed} for this, it is closed in the end. */
+  public static OwnConnection adopt(Connection jdbc, Database database, boolean borrowed)
       throws SQLException {
     try {
-      OwnConnection own = new OwnConnection(jdbc, database, release);
+      jdbc.getMetaData(); // A lazy proxy now has to choose its database, and wait for its pool.
+      OwnConnection own = new OwnConnection(jdbc, database, borrowed);
       if (!own.autoCommitted) {
         jdbc.setAutoCommit(true);
       }
-      if (database.isolation() != Connection.TRANSACTION_READ_COMMITTED) {
-        jdbc.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
-      }
       return own;
     } catch (SQLException | RuntimeException failure) {
-      release.accept(jdbc);
+      if (borrowed) {
+        JdbcUtils.closeConnection(jdbc);
+      }
       throw failure;
     }
   }
 
-  Sql sql() {
-    return sql(statement -> {});
+  /** For statements outside {@link #run} and {@link #inTransaction}. */
+  public Sql sql() {
+    return database.sql(jdbc, setUp);
   }
 
-  Sql sql(Sql.SetUp setUp) {
-    return new Sql(jdbc, database.dialect(), setUp);
+  /** Keeps statements from waiting long for a lock, where the database might make them. */
+  public void limitLockWaits() {
+    setUp = database.dialect()::limitWait;
   }
 
   /** Breaks the connection if the database stays silent for this long. */
-  void failAfter(Duration silence) {
+  public void failAfter(Duration silence) {
     formerTimeoutMillis =
         Sql.translating(
             "network timeout",
@@ -71,40 +80,26 @@ final class OwnConnection implements AutoCloseable {
             });
   }
 
-  /** Commits everything that the work does on this connection, or nothing. */
-  <T> T inTransaction(Function<Sql, T> work) {
-    return Sql.translating(
-        "transaction",
-        () -> {
-          jdbc.setAutoCommit(false);
-          try {
-            T result = work.apply(sql());
-            jdbc.commit();
-            jdbc.setAutoCommit(true);
-            return result;
-          } catch (SQLException | RuntimeException | Error failure) {
-            rollBack(failure);
-            throw failure;
-          }
-        });
+  /** Runs the work with no transaction around it. */
+  public <T> T run(Function<Sql, T> work) {
+    try {
+      return work.apply(sql());
+    } catch (DataAccessException failure) {
+      serverIsReadOnly |=
+          failure.getCause() instanceof SQLException cause
+              && (READ_ONLY_STATE.equals(cause.getSQLState())
+                  || MYSQL_READ_ONLY.contains(cause.getErrorCode()));
+      throw failure;
+    }
   }
 
-  /** Lets the reads see what other transactions have yet to commit. */
-  <T> T readingUncommitted(Supplier<T> reads) {
-    return Sql.translating(
-        "isolation level",
-        () -> {
-          jdbc.setTransactionIsolation(Connection.TRANSACTION_READ_UNCOMMITTED);
-          try {
-            return reads.get();
-          } finally {
-            jdbc.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
-          }
-        });
+  /** Commits everything that the work does on this connection, or nothing. */
+  public <T> T inTransaction(Function<Sql, T> work) {
+    return run(sql -> Sql.translating("transaction", () -> commit(sql, work)));
   }
 
   /** Whether it can be used again after a failure. */
-  boolean isSound() {
+  public boolean isSound() {
     try {
       return jdbc.getAutoCommit() && jdbc.isValid(VALIDATION_SECONDS);
     } catch (SQLException broken) {
@@ -115,20 +110,52 @@ final class OwnConnection implements AutoCloseable {
   @Override
   public void close() {
     try {
+      if (borrowed && serverIsReadOnly) {
+        discard();
+      }
+      if (inSession) {
+        database.dialect().leaveSession(sql(), database.isolation());
+      }
       if (formerTimeoutMillis != null) {
         jdbc.setNetworkTimeout(Runnable::run, formerTimeoutMillis);
-      }
-      if (database.isolation() != Connection.TRANSACTION_READ_COMMITTED) {
-        jdbc.setTransactionIsolation(database.isolation());
       }
       if (!autoCommitted) {
         jdbc.setAutoCommit(false);
       }
-    } catch (SQLException broken) {
+    } catch (SQLException | DataAccessException broken) {
       logger.debug("Cannot restore the settings of a connection", broken);
     } finally {
-      release.accept(jdbc);
+      if (borrowed) {
+        JdbcUtils.closeConnection(jdbc);
+      }
     }
+  }
+
+  private <T> T commit(Sql sql, Function<Sql, T> work) throws SQLException {
+    if (!inSession) {
+      inSession = true;
+      database.dialect().enterSession(sql, database.isolation());
+    }
+    jdbc.setAutoCommit(false);
+    try {
+      database.dialect().begin(sql);
+      T result = work.apply(sql);
+      jdbc.commit();
+      jdbc.setAutoCommit(true);
+      return result;
+    } catch (SQLException | RuntimeException | Error failure) {
+      rollBack(failure);
+      throw failure;
+    }
+  }
+
+  /**
+   * After a fail-over, a pool takes its connections to the old primary for healthy, and would hand
+   * this one out again. It drops one that it has seen fail.
+   */
+  private void discard() throws SQLException {
+    jdbc.abort(Runnable::run);
+    sql().execute("select 1");
   }
 
   private void rollBack(Throwable cause) {

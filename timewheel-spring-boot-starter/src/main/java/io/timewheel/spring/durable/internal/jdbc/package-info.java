@@ -1,7 +1,4 @@
-/**
- * The store of durable timers in SQL databases, and the engine. Nothing here is for applications to
- * use.
- */
+/** The application's database, and the connections that are borrowed from it. */
 @NullMarked
 package io.timewheel.spring.durable.internal.jdbc;
 

@@ -1,6 +1,0 @@
-package io.timewheel.spring.durable.internal;
-
-import java.time.Instant;
-
-/** A time at which a queue has a timer to claim. */
-public record Due(TimerQueue queue, Instant at) {}

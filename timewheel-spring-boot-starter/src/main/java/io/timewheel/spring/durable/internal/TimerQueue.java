@@ -1,4 +1,0 @@
-package io.timewheel.spring.durable.internal;
-
-/** The timers of one name that wait in one status. A claim takes from the front of one queue. */
-public record TimerQueue(String name, Status status) {}

@@ -1,0 +1,172 @@
+package io.timewheel.spring.durable.internal.jdbc.dialect;
+
+import io.timewheel.spring.durable.internal.model.Arming;
+import io.timewheel.spring.durable.internal.model.Claim;
+import io.timewheel.spring.durable.internal.model.Holder;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.postgresql.PGStatement;
+import org.springframework.jdbc.core.RowMapper;
+
+/** PostgreSQL. */
+final class PostgresDialect implements Dialect {
+  /** Any number would do. This one spells "timewhee". */
+  private static final long SCHEMA_LOCK = 0x74696d6577686565L;
+
+  private static final String OR_MOVE =
+      " on conflict (timer_key, name) do update set due_at = excluded.due_at, payload = "
+          + Tables.payloadUnlessOfSeries("excluded.payload", "'null'")
+          + ", trace_context = excluded.trace_context, "
+          + Tables.MOVE;
+
+  /**
+   * Settings that end with the transaction, since a pooler may give the session to anyone next. The
+   * first two end it if this host vanishes. The others keep a statement from reading a whole table,
+   * and from being compiled if it has to.
+   */
+  private static final List<String> LOCAL_SETTINGS =
+      List.of(
+          "set local idle_in_transaction_session_timeout = '" + MAX_IDLE_SECONDS + "s'",
+          "set local tcp_user_timeout = '" + MAX_IDLE_SECONDS + "s'",
+          "set local enable_seqscan = off",
+          "set local jit = off");
+
+  private static final List<String> BEGIN =
+      Stream.concat(
+              Stream.of("set transaction isolation level read committed"), LOCAL_SETTINGS.stream())
+          .toList();
+
+  private final boolean unicode;
+
+  PostgresDialect(Connection connection) throws SQLException {
+    this.unicode =
+        "UTF8".equals(connection.unwrap(PGConnection.class).getParameterStatus("server_encoding"));
+  }
+
+  @Override
+  public String scriptSuffix() {
+    return "postgresql";
+  }
+
+  @Override
+  public void put(Sql sql, Arming timer) {
+    sql.update(Tables.INSERT + OR_MOVE, timer);
+  }
+
+  @Override
+  public void putAll(Sql sql, List<Arming> timers) {
+    Arming first = timers.get(0);
+    sql.update(
+        Tables.INSERT_INTO
+            + " select timer_key, ?, to_timestamp(micros / 1000000) + micros % 1000000 * interval '1 microsecond', payload, ?, 'waiting'"
+            + " from unnest(?::text[], ?::bigint[], ?::bytea[]) as given (timer_key, micros, payload)"
+            + OR_MOVE,
+        first.id().name(),
+        first.traceContext(),
+        timers.stream().map(timer -> timer.id().key()).toArray(String[]::new),
+        timers.stream().mapToLong(timer -> Tables.micros(timer.dueAt())).toArray(),
+        timers.stream().map(Arming::payload).toArray(byte[][]::new));
+  }
+
+  @Override
+  public boolean putsInOneStatement(int isolation) {
+    return isolation == Connection.TRANSACTION_READ_COMMITTED;
+  }
+
+  @Override
+  public boolean insertUnlessTaken(Sql sql, String insert, Object... arguments) {
+    return sql.update(insert + " on conflict do nothing", arguments) > 0;
+  }
+
+  /** One descent of the index for each name. */
+  @Override
+  public <T> List<T> waitingHeads(
+      Sql sql, List<String> names, Instant horizon, RowMapper<T> mapper) {
+    return sql.query(
+        "select handled, 'waiting', due_at from unnest(?::text[]) as handled, lateral (select due_at from "
+            + Tables.TIMERS
+            + " where status = 'waiting' and name = handled and due_at <= ? order by due_at limit 1) head",
+        mapper,
+        names.toArray(String[]::new),
+        horizon);
+  }
+
+  @Override
+  public List<Claim> claim(
+      Sql sql, Clause change, Clause selection, String columns, RowMapper<Claim> mapper) {
+    return sql.query(
+        "update "
+            + Tables.TIMERS
+            + change.text()
+            + unlocked(selection.text())
+            + " returning "
+            + columns,
+        mapper,
+        change,
+        selection);
+  }
+
+  /** The status is tested in a form that no index serves, so that the keys find the rows. */
+  @Override
+  public List<String> deleteIfPlain(Sql sql, Holder holder, Keys keys) {
+    String plain =
+        " and claimed_by = ? and claim_number = ? and status not in ('moved', 'cancelled') and recurrence is null and next_at is null and not requested";
+    return sql.query(
+        "delete from " + Tables.TIMERS + unlocked(keys.where() + plain) + " returning timer_key",
+        (row, index) -> row.getString(1),
+        keys,
+        holder.instance(),
+        holder.number());
+  }
+
+  @Override
+  public @Nullable String storable(@Nullable String text) {
+    return text == null || unicode ? text : text.replaceAll("\\P{ASCII}", "?");
+  }
+
+  /**
+   * Has the statement planned each time. A plan that the server kept from when the table was nearly
+   * empty reads all of it, however much it has grown since. An insert has no such plan.
+   */
+  @Override
+  public void setUp(PreparedStatement statement, String text) throws SQLException {
+    if (!text.startsWith("insert")) {
+      statement.unwrap(PGStatement.class).setPrepareThreshold(0);
+    }
+  }
+
+  @Override
+  public void enterSession(Sql sql, int poolIsolation) {}
+
+  @Override
+  public void leaveSession(Sql sql, int poolIsolation) {}
+
+  @Override
+  public void begin(Sql sql) {
+    sql.sendWithNext(BEGIN);
+  }
+
+  @Override
+  public void beginLastStep(Sql sql) {
+    sql.sendWithNext(LOCAL_SETTINGS);
+  }
+
+  @Override
+  public void takeTurnToChangeTables(Sql sql) {
+    sql.execute("select pg_advisory_xact_lock(" + SCHEMA_LOCK + ")");
+  }
+
+  /** The condition for those rows of a selection that no other transaction has locked. */
+  private static String unlocked(String selection) {
+    return " where ctid = any (array(select ctid from "
+        + Tables.TIMERS
+        + selection
+        + " for update skip locked))";
+  }
+}

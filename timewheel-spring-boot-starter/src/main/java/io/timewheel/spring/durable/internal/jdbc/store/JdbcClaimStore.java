@@ -1,0 +1,62 @@
+package io.timewheel.spring.durable.internal.jdbc.store;
+
+import io.timewheel.spring.durable.internal.jdbc.Database;
+import io.timewheel.spring.durable.internal.model.ClaimStore;
+import io.timewheel.spring.durable.internal.model.Rows;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+
+/** Delivery's statements, on a {@link KeptConnection}. */
+final class JdbcClaimStore implements ClaimStore {
+  private final KeptConnection connection;
+
+  JdbcClaimStore(Database database) {
+    this.connection = new KeptConnection(database);
+  }
+
+  @Override
+  public <T> T inTransaction(Function<Rows, T> work) {
+    return connection.use(
+        own -> {
+          var claimed = new AtomicBoolean();
+          T result =
+              own.inTransaction(
+                  sql -> {
+                    SqlRows rows = new SqlRows(sql);
+                    T value = work.apply(rows);
+                    claimed.set(rows.claims().hasClaimed());
+                    return value;
+                  });
+          // A crash counts only against claims that survive it. A lost ending only repeats a run.
+          if (claimed.get()) {
+            own.sql().dialect.afterCommit(own.sql());
+          }
+          return result;
+        });
+  }
+
+  @Override
+  public <T> T run(Function<Rows, T> work) {
+    return connection.use(own -> own.run(sql -> work.apply(new SqlRows(sql))));
+  }
+
+  @Override
+  public void keepConnection() {
+    connection.keep();
+  }
+
+  @Override
+  public void returnConnection() {
+    connection.stopKeeping();
+  }
+
+  @Override
+  public boolean isShutOut() {
+    return connection.isShutOut();
+  }
+
+  @Override
+  public void close() {
+    connection.close();
+  }
+}

@@ -1,0 +1,126 @@
+package io.timewheel.spring.durable.internal.jdbc.store;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.timewheel.spring.durable.DurableTimers;
+import io.timewheel.spring.durable.internal.jdbc.Database;
+import io.timewheel.spring.durable.internal.jdbc.OwnConnection;
+import io.timewheel.spring.durable.internal.jdbc.PoolState;
+import java.time.Duration;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.dao.ConcurrencyFailureException;
+import org.springframework.dao.QueryTimeoutException;
+import org.springframework.util.Assert;
+
+/**
+ * The one connection on which an instance claims, completes and writes its heartbeat, in turn.
+ * While it is kept it does not go back to the pool, so however busy that is, the heartbeat gets
+ * through. After any failure but a lost race for a lock, the next call borrows another.
+ */
+final class KeptConnection implements AutoCloseable {
+  /** Short enough to replace a dead connection before other instances take this one for dead. */
+  private static final Duration MAX_SILENCE = Duration.ofSeconds(10);
+
+  private static final long CLOSE_WAIT_SECONDS = 2;
+
+  private final Database database;
+
+  /** The only connection of a pool is left to the handlers. */
+  private final boolean mayKeep;
+
+  /** Fair, so that a heartbeat waits for no more than those already in line. */
+  private final ReentrantLock lock = new ReentrantLock(/* fair= */ true);
+
+  private @Nullable OwnConnection connection;
+  private volatile boolean waitingForPool;
+  private volatile boolean kept;
+  private volatile boolean closed;
+
+  KeptConnection(Database database) {
+    this.database = database;
+    this.mayKeep = !PoolState.isOfOne(database.dataSource());
+    if (!mayKeep) {
+      LogFactory.getLog(DurableTimers.class)
+          .warn(
+              "The pool has one connection, so durable timers write no heartbeat while a handler uses it, and after 15 s"
+                  + " another instance may take over. Raise spring.datasource.hikari.maximum-pool-size");
+    }
+  }
+
+  <T> T use(Function<OwnConnection, T> work) {
+    lock.lock();
+    try {
+      Assert.state(!closed, "Durable timers have stopped");
+      if (connection == null) {
+        waitingForPool = true; // It stays so after a time-out, since the next call waits again.
+        connection = database.connect();
+        waitingForPool = false;
+        connection.limitLockWaits();
+        connection.failAfter(MAX_SILENCE);
+      }
+      return work.apply(connection);
+    } catch (RuntimeException | Error failure) {
+      boolean lostRace =
+          failure instanceof ConcurrencyFailureException
+              || failure instanceof QueryTimeoutException;
+      if (connection != null && !(lostRace && connection.isSound())) {
+        giveBack();
+      }
+      throw failure;
+    } finally {
+      unlock();
+    }
+  }
+
+  boolean isShutOut() {
+    return mayKeep && waitingForPool && PoolState.mayBeUsedUp(database.dataSource());
+  }
+
+  void keep() {
+    kept = mayKeep;
+  }
+
+  void stopKeeping() {
+    if (kept) {
+      kept = false;
+      lock.lock();
+      unlock();
+    }
+  }
+
+  /**
+   * A call that is stuck on the database is not waited for. It gives the connection back itself.
+   */
+  @Override
+  public void close() {
+    closed = true;
+    try {
+      if (lock.tryLock(CLOSE_WAIT_SECONDS, SECONDS)) {
+        unlock();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void unlock() {
+    try {
+      if (!kept || closed) {
+        giveBack();
+      }
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private void giveBack() {
+    OwnConnection held = connection;
+    connection = null;
+    if (held != null) {
+      held.close();
+    }
+  }
+}

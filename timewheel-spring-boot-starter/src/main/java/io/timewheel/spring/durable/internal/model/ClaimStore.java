@@ -1,0 +1,30 @@
+package io.timewheel.spring.durable.internal.model;
+
+import java.util.function.Function;
+
+/**
+ * The way to the stored timers for an instance that runs handlers. Thread-safe. No call joins a
+ * caller's transaction.
+ */
+public interface ClaimStore extends AutoCloseable {
+  /** Commits the work's changes together. If this throws, they may or may not have been made. */
+  <T> T inTransaction(Function<Rows, T> work);
+
+  /** Commits each statement by itself. */
+  <T> T run(Function<Rows, T> work);
+
+  /** From now on keeps a connection between calls, so that a busy pool cannot delay them. */
+  void keepConnection();
+
+  /** Goes back to borrowing a connection for each call. */
+  void returnConnection();
+
+  /**
+   * Whether calls fail for want of a free connection. Unlike an outage, that does not keep other
+   * instances from taking this one for dead.
+   */
+  boolean isShutOut();
+
+  @Override
+  void close();
+}

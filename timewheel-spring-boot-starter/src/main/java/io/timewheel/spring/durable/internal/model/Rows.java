@@ -1,0 +1,29 @@
+package io.timewheel.spring.durable.internal.model;
+
+import java.time.Instant;
+
+/**
+ * The tables, as one connection sees them. Nothing here reads a clock: every time is an argument.
+ */
+public interface Rows {
+  /** The timers, for callers. */
+  TimerRows timers();
+
+  /** The timers, for instances that run them. */
+  ClaimRows claims();
+
+  /** One row for each instance that holds timers. */
+  HeartbeatRows heartbeats();
+
+  /** One row for each name that has something to say to the cluster. */
+  NameRows names();
+
+  /** The history. */
+  RunRows runs();
+
+  /** Proof of a commit, for when a timer's own row cannot give it. */
+  ReceiptRows receipts();
+
+  /** The time by the database's own clock. */
+  Instant databaseTime();
+}
