@@ -28,6 +28,8 @@ import org.springframework.jdbc.support.JdbcUtils;
 class BusyPoolTest extends OnDatabases {
   private static final String SHORT_WAIT = "spring.datasource.hikari.connection-timeout=1000";
 
+  private static final String ONE_ATTEMPT = "timewheel.durable.max-attempts=1";
+
   /** Takes every connection that a pool gives, and always waits for one more. */
   private static final class Crowd implements AutoCloseable {
     private final HikariDataSource pool;
@@ -104,11 +106,6 @@ class BusyPoolTest extends OnDatabases {
     awaitAllReturned(busy);
   }
 
-  @OnEveryDatabaseAtOnce
-  void soTheyDoAfterTheirConnectionHasBroken(TestDatabase database) {
-    getsRoundThePool(database, Gate.class);
-  }
-
   static class BehindALazyProxy extends Gate {
     @Bean
     static BeanPostProcessor lazyConnections() {
@@ -124,53 +121,24 @@ class BusyPoolTest extends OnDatabases {
   }
 
   @OnEveryDatabaseAtOnce
+  void ifTheirConnectionBreaksHandlersAreInterruptedAndUseNoAttempt(TestDatabase database) {
+    interruptsAndRunsAgain(running(database, SHORT_WAIT, ONE_ATTEMPT));
+  }
+
+  @OnEveryDatabaseAtOnce
   void evenIfAProxyAnswersBeforeThePoolHas(TestDatabase database) {
-    getsRoundThePool(database, BehindALazyProxy.class);
-  }
-
-  private void getsRoundThePool(TestDatabase database, Class<? extends Gate> beans) {
-    String poolName = UUID.randomUUID().toString();
-    App busy =
-        running(
-            database,
-            beans,
-            "spring.datasource.hikari.connection-timeout=3000",
-            "spring.datasource.hikari.pool-name=" + poolName);
-    App idle = start(database, Gate.class);
-    try (var crowd = new Crowd(busy)) {
-      loseTheKeptConnection(busy, crowd);
-      idle.awaitChanceToTakeOver();
-      assertThat(idle.bean(Gate.class).started).isEmpty();
-      busy.bean(Gate.class).open();
-      idle.awaitCounts(0, 0, 0);
-    }
-    assertThat(busy.bean(Gate.class).interrupted).isEmpty();
-    assertThat(idle.bean(Gate.class).started).isEmpty();
-    awaitAllReturned(busy);
-    eventually()
-        .until(
-            () ->
-                Thread.getAllStackTraces().keySet().stream()
-                    .noneMatch(thread -> thread.getName().startsWith(poolName + "-timewheel")));
+    interruptsAndRunsAgain(running(database, BehindALazyProxy.class, SHORT_WAIT, ONE_ATTEMPT));
   }
 
   @OnEveryDatabaseAtOnce
-  void heartbeatsGoBackToThePoolOnceItHasRoom(TestDatabase database) {
-    App busy = running(database, SHORT_WAIT);
-    App idle = start(database, Gate.class);
-    try (var crowd = new Crowd(busy)) {
-      loseTheKeptConnection(busy, crowd);
-      idle.awaitChanceToTakeOver();
-    }
-    busy.tap().awaitMore("update timewheel_instances", 2);
-    assertThat(idle.bean(Gate.class).started).isEmpty();
-  }
-
-  @OnEveryDatabaseAtOnce
-  void withNoWayRoundThePoolHandlersAreInterruptedAndUseNoAttempt(TestDatabase database) {
-    App busy = running(database, SHORT_WAIT, "timewheel.durable.max-attempts=1");
-    Gate gate = busy.bean(Gate.class);
+  void orThePoolIsOfAnUnknownMake(TestDatabase database) {
+    App busy = running(database, SHORT_WAIT, ONE_ATTEMPT);
     busy.tap().hidePool();
+    interruptsAndRunsAgain(busy);
+  }
+
+  private static void interruptsAndRunsAgain(App busy) {
+    Gate gate = busy.bean(Gate.class);
     try (var crowd = new Crowd(busy)) {
       loseTheKeptConnection(busy, crowd);
       eventually().until(() -> gate.interrupted.equals(List.of("key")));

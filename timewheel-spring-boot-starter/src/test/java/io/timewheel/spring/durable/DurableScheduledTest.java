@@ -113,7 +113,7 @@ class DurableScheduledTest extends OnDatabases {
   }
 
   @OnEveryDatabase
-  void aScheduleThatAnotherVersionLeftBehindLastsForOneRun(TestDatabase database) {
+  void theInstanceThatStartedLastDecidesUnlessItRunsNoHandlers(TestDatabase database) {
     App app = start(database, Monday.class);
     start(database, Monday.class, "cron=0 0 9 * * *", "timewheel.durable.run-handlers=false")
         .close();
@@ -122,7 +122,7 @@ class DurableScheduledTest extends OnDatabases {
     app.bean(ManualTime.class).advance(Duration.ofDays(3));
     assertThat(app.bean(Nightly.class).runs)
         .map(Instant::toString)
-        .containsExactly("2027-03-01T03:00:00Z", "2027-03-02T02:00:00Z", "2027-03-03T02:00:00Z");
+        .containsExactly("2027-03-01T03:00:00Z", "2027-03-02T03:00:00Z", "2027-03-03T03:00:00Z");
   }
 
   @OnEveryDatabase

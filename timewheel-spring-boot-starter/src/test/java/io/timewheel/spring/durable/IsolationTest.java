@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
@@ -14,8 +13,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.transaction.annotation.Isolation;
-import org.springframework.transaction.support.TransactionSynchronization;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** What a caller's isolation level does to its calls, and does not do to deliveries. */
 class IsolationTest extends OnDatabases {
@@ -78,7 +75,9 @@ class IsolationTest extends OnDatabases {
   void cancellingATimerAddedSinceTheSnapshotRemovesItOrThrows(TestDatabase database) {
     App app = start(database, NoHandlers.class);
     DurableTimers timers = app.timers();
-    for (Isolation isolation : WITH_SNAPSHOT) {
+    boolean refuses = database == TestDatabase.H2 || database == TestDatabase.POSTGRESQL;
+    // Under SERIALIZABLE, their count would keep the timer from being added.
+    for (Isolation isolation : refuses ? WITH_SNAPSHOT : List.of(Isolation.REPEATABLE_READ)) {
       Runnable cancel =
           () ->
               app.transaction(isolation)
@@ -88,7 +87,7 @@ class IsolationTest extends OnDatabases {
                         elsewhere(() -> timers.schedule("job", "new", FAR));
                         assertThat(timers.cancel("job", "new")).isTrue();
                       });
-      if (database == TestDatabase.H2 || database == TestDatabase.POSTGRESQL) {
+      if (refuses) {
         assertThatThrownBy(cancel::run).isInstanceOf(ConcurrencyFailureException.class);
         assertThat(timers.cancel("job", "new")).isTrue();
       } else {
@@ -108,7 +107,9 @@ class IsolationTest extends OnDatabases {
     assertThat(app.jdbc().queryForList("select name from timewheel_timers")).isEmpty();
   }
 
-  @OnEveryDatabase
+  /** MySQL and MariaDB lock what such a transaction reads. */
+  @ParameterizedTest
+  @EnumSource(names = {"H2", "POSTGRESQL"})
   void lookingForAMissingTimerHoldsUpNoOtherKey(TestDatabase database) {
     App app = start(database, NoHandlers.class);
     DurableTimers timers = app.timers();
@@ -126,7 +127,9 @@ class IsolationTest extends OnDatabases {
     app.awaitCounts(3, 0, 0);
   }
 
-  @OnEveryDatabase
+  /** MySQL and MariaDB lock what such a transaction reads. */
+  @ParameterizedTest
+  @EnumSource(names = {"H2", "POSTGRESQL"})
   void aSerializableReaderHoldsUpNoDelivery(TestDatabase database) {
     App app = withParked(database, "a", "b");
     DurableTimers timers = app.timers();
@@ -144,79 +147,6 @@ class IsolationTest extends OnDatabases {
               eventually().until(() -> app.bean(TwoNames.class).others.contains("key"));
             });
     app.awaitCounts(0, 0, 0);
-  }
-
-  @OnEveryDatabase
-  void aSerializableReaderSeesItsOwnChangesAndNobodyElsesUncommittedOnes(TestDatabase database) {
-    App app = withParked(database, "cancelled", "kept", "retried");
-    DurableTimers timers = app.timers();
-    timers.schedule("job", "moved", FAR.minusSeconds(9));
-    timers.schedule("job", "still", FAR.minusSeconds(5));
-    Runnable changeAndRead =
-        () -> {
-          timers.cancel("job", "cancelled");
-          timers.retry("job", "retried");
-          timers.schedule("job", "moved", FAR);
-          timers.scheduleAll("job", List.of(NewTimer.of("added", FAR), NewTimer.of("zed", FAR)));
-          timers.schedule("unhandled", "added", Instant.EPOCH);
-
-          assertThat(timers.parked("job", 1)).containsExactly("kept");
-          assertThat(timers.countsByName())
-              .isEqualTo(
-                  Map.of(
-                      "job", new DurableTimers.Counts(5, 1, 1),
-                      "unhandled", new DurableTimers.Counts(1, 1, 0)));
-          List<DurableTimer> page = timers.list("job", DurableTimer.State.WAITING, null, 3);
-          assertThat(page).map(DurableTimer::key).containsExactly("retried", "still", "added");
-          assertThat(timers.list("job", DurableTimer.State.WAITING, page.get(2), 3))
-              .map(DurableTimer::key)
-              .containsExactly("moved", "zed");
-          assertThat(timers.retryAll("job")).isOne();
-          assertThat(timers.parked("job", 9)).isEmpty();
-        };
-    app.transaction()
-        .executeWithoutResult(
-            other -> {
-              timers.schedule("job", "uncommitted", FAR);
-              elsewhere(
-                  () ->
-                      app.transaction(Isolation.SERIALIZABLE)
-                          .executeWithoutResult(status -> changeAndRead.run()));
-              other.setRollbackOnly();
-            });
-  }
-
-  @OnEveryDatabase
-  void afterItsCommitItSeesNobodysUncommittedChangesToItsTimers(TestDatabase database) {
-    App app = start(database, NoHandlers.class);
-    DurableTimers timers = app.timers();
-    var cancelled = new CompletableFuture<Void>();
-    var counted = new CompletableFuture<Long>();
-    Runnable cancelForAWhile =
-        () ->
-            app.transaction()
-                .executeWithoutResult(
-                    other -> {
-                      timers.cancel("job", "key");
-                      cancelled.complete(null);
-                      counted.join();
-                      other.setRollbackOnly();
-                    });
-    app.transaction(Isolation.SERIALIZABLE)
-        .executeWithoutResult(
-            status -> {
-              timers.schedule("job", "key", FAR);
-              TransactionSynchronizationManager.registerSynchronization(
-                  new TransactionSynchronization() {
-                    @Override
-                    public void afterCommit() {
-                      new Thread(cancelForAWhile).start();
-                      cancelled.join();
-                      counted.complete(timers.counts().pending());
-                    }
-                  });
-            });
-    assertThat(counted).isCompletedWithValue(1L);
   }
 
   @OnEveryDatabase

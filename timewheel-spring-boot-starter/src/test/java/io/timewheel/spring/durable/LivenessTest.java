@@ -6,6 +6,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 
@@ -114,17 +115,24 @@ class LivenessTest extends OnDatabases {
     app.bean(Gate.class).awaitStarted("done", "moved", "cancelled", "moved");
   }
 
-  @OnEveryDatabaseAtOnce
-  void aClaimWhoseCommitWentUnansweredIsStillDelivered(TestDatabase database) {
-    App app = start(database, Gate.class);
+  private static AtomicBoolean loseTheAnswerToTheNextRound(App app) {
     var failed = new AtomicBoolean();
     app.tap()
         .listen(
             statement -> {
-              if (statement.equals("committed") && failed.compareAndSet(false, true)) {
+              if (statement.equals("committed")
+                  && Thread.currentThread().getName().contains("dispatcher")
+                  && failed.compareAndSet(false, true)) {
                 throw new SQLException("no answer", "08006");
               }
             });
+    return failed;
+  }
+
+  @OnEveryDatabaseAtOnce
+  void aClaimWhoseCommitWentUnansweredIsStillDelivered(TestDatabase database) {
+    App app = start(database, Gate.class);
+    AtomicBoolean failed = loseTheAnswerToTheNextRound(app);
     start(database, NoHandlers.class).timers().schedule("job", "key", Instant.EPOCH, null);
     app.bean(Gate.class).awaitStarted("key");
     assertThat(failed).isTrue();
@@ -134,23 +142,17 @@ class LivenessTest extends OnDatabases {
   void anOldOutcomeDoesNotEndANewClaimWhoseCommitWentUnanswered(TestDatabase database) {
     App app = start(database, Scripted.class, "timewheel.durable.threads=1");
     Scripted job = app.bean(Scripted.class);
-    var failed = new AtomicBoolean();
+    var failed = new CompletableFuture<AtomicBoolean>();
     job.then =
         (key, attempt) -> {
           job.then = (later, unused) -> {};
           app.timers().schedule("job", key, Instant.EPOCH, "second");
-          app.tap()
-              .listen(
-                  statement -> {
-                    if (statement.equals("committed") && failed.compareAndSet(false, true)) {
-                      throw new SQLException("no answer", "08006");
-                    }
-                  });
+          failed.complete(loseTheAnswerToTheNextRound(app));
         };
     app.timers().schedule("job", "key", Instant.EPOCH, "first");
     app.awaitCounts(0, 0, 0);
     assertThat(job.calls).map(Scripted.Call::payload).containsExactly("first", "second");
-    assertThat(failed).isTrue();
+    assertThat(failed.join()).isTrue();
   }
 
   @OnEveryDatabaseAtOnce

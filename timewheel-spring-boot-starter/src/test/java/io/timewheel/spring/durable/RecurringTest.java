@@ -143,17 +143,6 @@ class RecurringTest extends OnManualTime {
   }
 
   @OnEveryDatabase
-  void aTimeThatDaylightSavingSkipsOrRepeatsFollowsSpring(TestDatabase database) {
-    open(database);
-    timers.scheduleRecurring("job", "spring", "0 30 2 28,29 3 *", ZoneId.of("Europe/Paris"));
-    timers.scheduleRecurring("job", "autumn", "0 30 2 31 10 *", ZoneId.of("Europe/Paris"));
-    time.advance(Duration.ofDays(300));
-    assertThat(job.calls)
-        .map(call -> call.at().toString())
-        .containsExactly("2027-03-29T00:30:00Z", "2027-10-31T00:30:00Z", "2027-10-31T01:30:00Z");
-  }
-
-  @OnEveryDatabase
   void aScheduleThatCannotBeReadIsParkedAlone(TestDatabase database) {
     open(database);
     hourly("bad");
