@@ -19,13 +19,18 @@ class ManualTimersTest extends OnManualTime {
     assertThat(job.seconds()).containsExactly(60L, 900L);
     assertThat(timers.counts().pending()).isOne();
     assertThat(Thread.getAllStackTraces().keySet())
-        .noneMatch(thread -> thread.getName().startsWith("timewheel-durable-poller"));
+        .noneMatch(thread -> thread.getName().startsWith("timewheel-durable-dispatcher"));
   }
 
   @OnEveryDatabase
   void whatTasksAndHandlersScheduleRunsInTheSameAdvance(TestDatabase database) {
     open(database);
-    job.then = (key, attempt) -> timers.scheduleIfAbsent("job", "second", Duration.ofSeconds(5));
+    job.then =
+        (key, attempt) -> {
+          if (key.equals("first")) {
+            timers.scheduleIfAbsent("job", "second", Duration.ofSeconds(5));
+          }
+        };
     try (WheelTimer wheel = WheelTimer.builder().timeSource(time).build()) {
       wheel.schedule(
           () -> timers.schedule("job", "first", Duration.ofSeconds(1)), Duration.ofSeconds(10));

@@ -15,6 +15,8 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +34,9 @@ public interface Dialect {
 
   /** How often to go round when a row comes and goes between two statements. */
   int MAX_RACES = 10;
+
+  /** A longer union takes more time for each of its parts. */
+  int NAMES_IN_A_UNION = 50;
 
   /** Finds the dialect of a connection, or throws if the database is not supported. */
   static Dialect of(Connection connection) throws SQLException {
@@ -124,14 +129,22 @@ public interface Dialect {
    */
   default <T> List<T> waitingHeads(
       Sql sql, List<String> names, Instant horizon, RowMapper<T> mapper) {
-    return sql.query(
-        "select name, status, min(due_at) from "
+    String head =
+        "(select name, status, due_at from "
             + timersByStatus()
-            + " where status = 'waiting' and name in "
-            + Tables.parameters(names.size())
-            + " and due_at <= ? group by status, name",
-        mapper,
-        Stream.concat(names.stream(), Stream.of(horizon)).toArray());
+            + " where status = 'waiting' and name = ? and due_at <= ?"
+            + queueOrder()
+            + " limit 1)";
+    List<T> heads = new ArrayList<>();
+    for (int from = 0; from < names.size(); from += NAMES_IN_A_UNION) {
+      List<String> some = names.subList(from, Math.min(from + NAMES_IN_A_UNION, names.size()));
+      heads.addAll(
+          sql.query(
+              String.join(" union all ", Collections.nCopies(some.size(), head)),
+              mapper,
+              some.stream().flatMap(name -> Stream.of(name, horizon)).toArray()));
+    }
+    return heads;
   }
 
   /**
