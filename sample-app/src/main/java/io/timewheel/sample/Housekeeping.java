@@ -12,6 +12,8 @@ import org.springframework.stereotype.Component;
 /** A report that every instance makes, and a clean-up that one of them does for all. */
 @Component
 class Housekeeping {
+  static final String CLEAN_UP = "clean-up";
+
   private static final Logger log = LoggerFactory.getLogger(Housekeeping.class);
 
   private final Orders orders;
@@ -27,7 +29,7 @@ class Housekeeping {
     log.info("{} orders are open", orders.countOpen());
   }
 
-  @DurableScheduled(name = "clean-up", cron = "0 0 3 * * *")
+  @DurableScheduled(name = CLEAN_UP, cron = "0 0 3 * * *")
   void deleteOldOrders() {
     Instant weekAgo = clock.instant().minus(Duration.ofDays(7));
     log.info("Deleted {} expired orders", orders.deleteExpiredBefore(weekAgo));

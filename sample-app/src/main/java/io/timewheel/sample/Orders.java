@@ -48,7 +48,7 @@ class Orders {
     return find(id);
   }
 
-  /** Safe to run twice, as a durable handler must be. */
+  /** Its timer is completed in the same commit, so this takes effect exactly once. */
   @DurableHandler(EXPIRY)
   void expire(String id) {
     jdbc.sql("update orders set status = 'EXPIRED' where id = ? and status = 'OPEN'")

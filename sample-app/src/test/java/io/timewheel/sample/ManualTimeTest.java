@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.timewheel.ManualTime;
+import io.timewheel.spring.durable.DurableRun;
 import io.timewheel.spring.test.EnableManualTime;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,6 +22,7 @@ class ManualTimeTest {
   @Autowired SessionController sessions;
   @Autowired JdbcClient jdbc;
   @Autowired Orders orders;
+  @Autowired CleanUpController cleanUp;
 
   @Test
   void aSessionEndsFiveMinutesAfterItsLastTouch() {
@@ -44,6 +46,18 @@ class ManualTimeTest {
     time.advance(Duration.ofMillis(1));
     assertThat(orders.find(unpaid)).contains(new Order(unpaid, Order.Status.EXPIRED));
     assertThat(orders.find(paid)).contains(new Order(paid, Order.Status.PAID));
+  }
+
+  @Test
+  void theHistoryShowsARunOnRequestAndTheNextNights() {
+    Instant requested = time.clock().instant();
+    cleanUp.runNow();
+    time.advance(Duration.ofDays(1));
+    assertThat(cleanUp.latest().subList(0, 2))
+        .allMatch(run -> run.outcome() == DurableRun.Outcome.SUCCEEDED)
+        .last()
+        .extracting(DurableRun::started)
+        .isEqualTo(requested);
   }
 
   @Test

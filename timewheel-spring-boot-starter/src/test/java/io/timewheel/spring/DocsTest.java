@@ -56,6 +56,7 @@ class DocsTest {
               "org.springframework.boot.test.context.*",
               "org.springframework.context.annotation.*",
               "org.springframework.context.event.*",
+              "org.springframework.jdbc.core.simple.JdbcClient",
               "org.springframework.scheduling.*",
               "org.springframework.scheduling.annotation.*",
               "org.springframework.scheduling.support.*",
