@@ -13,6 +13,7 @@ import io.timewheel.spring.durable.Databases;
 import io.timewheel.spring.durable.DurableHandler;
 import io.timewheel.spring.durable.DurableTimers;
 import io.timewheel.spring.durable.NewTimer;
+import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -23,10 +24,12 @@ import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.LongConsumer;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.convert.DurationStyle;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -34,6 +37,7 @@ import org.springframework.context.annotation.Import;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.util.Assert;
 
@@ -45,18 +49,21 @@ final class Durable {
   private static final int PER_SECOND = 200;
   private static final int BACKLOG = 20_000;
   private static final AtomicLong statements = new AtomicLong();
+  private static volatile boolean idle;
   private static volatile LongConsumer onRun = dueMicros -> {};
 
   private final ConfigurableApplicationContext producer;
   private final Consumer<Instant> schedule;
-  private final Supplier<AutoCloseable> instances;
+
+  /** Is told whether each handler is to insert a row in a transaction. */
+  private final Function<Boolean, AutoCloseable> instances;
 
   /** Null for a subject that has no call for it. */
   private Consumer<List<Instant>> scheduleAll;
 
   private double throughput;
 
-  /** While idle, both take a connection from the pool for each statement. */
+  /** Counts statements, but only while the instance is idle. */
   static class Counting implements BeanPostProcessor {
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
@@ -65,11 +72,23 @@ final class Durable {
           : new DelegatingDataSource(pool) {
             @Override
             public Connection getConnection() throws SQLException {
-              statements.incrementAndGet();
-              return super.getConnection();
+              return idle ? counted(super.getConnection()) : super.getConnection();
             }
           };
     }
+  }
+
+  private static Connection counted(Connection connection) {
+    return (Connection)
+        Proxy.newProxyInstance(
+            Durable.class.getClassLoader(),
+            new Class<?>[] {Connection.class},
+            (proxy, method, arguments) -> {
+              if (method.getName().endsWith("Statement")) {
+                statements.incrementAndGet();
+              }
+              return AopUtils.invokeJoinpointUsingReflection(connection, method, arguments);
+            });
   }
 
   @Import(Counting.class)
@@ -79,6 +98,25 @@ final class Durable {
     @DurableHandler("job")
     void handle(String key, long dueMicros) {
       onRun.accept(dueMicros);
+    }
+  }
+
+  /** The same work for both sides. */
+  static class Work extends Bare {
+    @Autowired JdbcTemplate jdbc;
+
+    @Transactional
+    public void insert(long dueMicros) {
+      jdbc.update("insert into work values (?)", dueMicros);
+      onRun.accept(dueMicros);
+    }
+  }
+
+  static class Working extends Work {
+    @Transactional
+    @DurableHandler("job")
+    public void handle(String key, long dueMicros) {
+      insert(dueMicros);
     }
   }
 
@@ -95,7 +133,10 @@ final class Durable {
                   times.stream()
                       .map(due -> NewTimer.of(UUID.randomUUID().toString(), due, micros(due)))
                       .toList());
-      instances = () -> Apps.startWith("datasource", Handling.class, database);
+      instances =
+          transactional ->
+              Apps.startWith(
+                  "datasource", transactional ? Working.class : Handling.class, database);
       return;
     }
     // The columns that db-scheduler reads, and the indexes that its own schema has.
@@ -120,29 +161,41 @@ final class Durable {
                 task.instance(UUID.randomUUID().toString(), micros(due)), due);
     Duration poll = DurationStyle.detectAndParse(subject.substring(subject.lastIndexOf(' ') + 1));
     instances =
-        () -> {
-          var app = Apps.startWith("datasource", Bare.class, database);
+        transactional -> {
+          var app = Apps.startWith("datasource", Work.class, database);
+          Work work = app.getBean(Work.class);
+          OneTimeTask<Long> working =
+              Tasks.oneTime("job", Long.class)
+                  .execute((instance, context) -> work.insert(instance.getData()));
           Scheduler engine =
-              Scheduler.create(app.getBean(DataSource.class), task)
+              Scheduler.create(app.getBean(DataSource.class), transactional ? working : task)
                   .threads(8)
                   .pollingInterval(poll)
                   .pollUsingLockAndFetch(0.5, 1.0)
                   .build();
           engine.start();
-          return engine::stop;
+          return () -> {
+            engine.stop();
+            app.close();
+          };
         };
   }
 
   void measure(int seconds) throws Exception {
-    drain().close();
-    AutoCloseable instance = drain();
+    drain(false).close();
+    AutoCloseable instance = drain(false);
     Scenario.figure("timers/s", throughput);
     lateness(seconds);
     SECONDS.sleep(2);
-    long before = statements.get();
+    idle = true;
     SECONDS.sleep(seconds);
-    Scenario.figure("idle queries/s", (double) (statements.get() - before) / seconds);
+    idle = false;
+    Scenario.figure("idle queries/s", (double) statements.get() / seconds);
     instance.close();
+    producer.getBean(JdbcTemplate.class).execute("create table work (due bigint)");
+    drain(true).close();
+    drain(true).close();
+    Scenario.figure("timers/s, each with a transaction", throughput);
     setting();
   }
 
@@ -171,7 +224,7 @@ final class Durable {
   }
 
   /** Starts an instance on a backlog, and times it from the first delivery to the last. */
-  private AutoCloseable drain() throws InterruptedException {
+  private AutoCloseable drain(boolean transactional) throws InterruptedException {
     Instant due = Instant.now();
     producer
         .getBean(TransactionTemplate.class)
@@ -186,7 +239,7 @@ final class Durable {
           first.compareAndSet(0, System.nanoTime());
           left.countDown();
         };
-    AutoCloseable instance = instances.get();
+    AutoCloseable instance = instances.apply(transactional);
     Assert.state(left.await(5, MINUTES), "Timers were lost");
     throughput = BACKLOG * 1e9 / (System.nanoTime() - first.get());
     return instance;

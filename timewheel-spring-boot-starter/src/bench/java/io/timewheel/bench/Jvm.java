@@ -17,6 +17,9 @@ enum Jvm {
   /** For cases that allocate little. */
   SMALL("-XX:+UseG1GC"),
 
+  /** With only the quick compiler, as IDEs and {@code spring-boot:run} start an application. */
+  IN_AN_IDE("-XX:+UseG1GC", "-XX:TieredStopAtLevel=1"),
+
   /**
    * Has only the jars of a minimal Boot application, and the starter unless it is Spring's case.
    */

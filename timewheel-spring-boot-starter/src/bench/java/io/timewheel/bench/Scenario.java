@@ -38,6 +38,7 @@ public final class Scenario {
         case "expiry" -> Expiring.punctuality(subject, size);
         case "aggregator" -> Aggregator.measure(subject, size);
         case "durable" -> new Durable(subject).measure(size);
+        case "durable-growth" -> DurableGrowth.measure(subject, size);
         default -> throw new IllegalArgumentException("Unknown scenario " + args[0]);
       }
       System.exit(0);

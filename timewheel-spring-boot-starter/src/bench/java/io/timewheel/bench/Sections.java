@@ -49,7 +49,28 @@ final class Sections {
       int seconds = quick ? 5 : 10;
       add(
           "durable",
-          () -> large.scenario("Durable timers on PostgreSQL", "durable", subjects, seconds, 2));
+          () -> large.scenario("Durable timers on PostgreSQL", "durable", subjects, seconds, 3));
+      List<String> names = List.of("10 names", "500 names", "1000 names");
+      add(
+          "durable-200k",
+          () ->
+              small.scenario(
+                  "200,000 waiting durable timers", "durable-growth", names, 200_000, 1));
+      add(
+          "durable-2m",
+          () ->
+              small.scenario(
+                  "2,000,000 waiting durable timers", "durable-growth", names, 2 * MILLION, 1));
+      add(
+          "durable-ide",
+          () ->
+              new Launcher(Jvm.IN_AN_IDE, quick)
+                  .scenario(
+                      "200,000 waiting durable timers, with the quick compiler",
+                      "durable-growth",
+                      names,
+                      200_000,
+                      1));
     }
   }
 

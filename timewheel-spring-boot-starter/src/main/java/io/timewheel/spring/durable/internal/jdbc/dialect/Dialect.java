@@ -125,26 +125,25 @@ public interface Dialect {
   // Claiming timers
 
   /**
-   * The earliest waiting timer of each name, if it is due by the horizon: name, status and time.
+   * Queries for the earliest waiting timer of each name, if it is due by the horizon. Each is in
+   * brackets or a union of such, and gives the name, the status and the time.
    */
-  default <T> List<T> waitingHeads(
-      Sql sql, List<String> names, Instant horizon, RowMapper<T> mapper) {
+  default List<Clause> waitingHeads(List<String> names, Instant horizon) {
     String head =
         "(select name, status, due_at from "
             + timersByStatus()
             + " where status = 'waiting' and name = ? and due_at <= ?"
             + queueOrder()
             + " limit 1)";
-    List<T> heads = new ArrayList<>();
+    List<Clause> queries = new ArrayList<>();
     for (int from = 0; from < names.size(); from += NAMES_IN_A_UNION) {
       List<String> some = names.subList(from, Math.min(from + NAMES_IN_A_UNION, names.size()));
-      heads.addAll(
-          sql.query(
+      queries.add(
+          new Clause(
               String.join(" union all ", Collections.nCopies(some.size(), head)),
-              mapper,
-              some.stream().flatMap(name -> Stream.of(name, horizon)).toArray()));
+              some.stream().<Object>flatMap(name -> Stream.of(name, horizon)).toList()));
     }
-    return heads;
+    return queries;
   }
 
   /**

@@ -86,15 +86,14 @@ final class PostgresDialect implements Dialect {
 
   /** One descent of the index for each name. */
   @Override
-  public <T> List<T> waitingHeads(
-      Sql sql, List<String> names, Instant horizon, RowMapper<T> mapper) {
-    return sql.query(
-        "select handled, 'waiting', due_at from unnest(?::text[]) as handled, lateral (select due_at from "
-            + Tables.TIMERS
-            + " where status = 'waiting' and name = handled and due_at <= ? order by due_at limit 1) head",
-        mapper,
-        names.toArray(String[]::new),
-        horizon);
+  public List<Clause> waitingHeads(List<String> names, Instant horizon) {
+    return List.of(
+        Clause.of(
+            "(select handled, 'waiting', due_at from unnest(?::text[]) as handled, lateral (select due_at from "
+                + Tables.TIMERS
+                + " where status = 'waiting' and name = handled and due_at <= ? order by due_at limit 1) head)",
+            names.toArray(String[]::new),
+            horizon));
   }
 
   @Override

@@ -55,17 +55,19 @@ final class SqlClaimRows implements ClaimRows {
             new Due(
                 new TimerQueue(row.getString(1), Tables.status(row.getString(2))),
                 dialect.readTime(row, 3));
-    // These two statuses are rare, so the names are sorted out here.
-    List<Due> heads =
-        new ArrayList<>(
-            sql.query(
-                "(select name, status, min(due_at) from "
-                    + dialect.timersByStatus()
-                    + " where status in ('suspect', 'cancelled') and claimed_by is null and due_at <= ? group by status, name)",
-                head,
-                horizon));
+    // These two statuses are rare, so their names are sorted out here. They share the first query.
+    Clause rare =
+        Clause.of(
+            "(select name, status, min(due_at) from "
+                + dialect.timersByStatus()
+                + " where status in ('suspect', 'cancelled') and claimed_by is null and due_at <= ? group by status, name) union all ",
+            horizon);
+    List<Due> heads = new ArrayList<>();
+    for (Clause waiting : dialect.waitingHeads(List.copyOf(names), horizon)) {
+      heads.addAll(sql.query(rare.text() + waiting.text(), head, rare, waiting));
+      rare = Clause.of("");
+    }
     heads.removeIf(due -> !names.contains(due.queue().name()));
-    heads.addAll(dialect.waitingHeads(sql, List.copyOf(names), horizon, head));
     return heads;
   }
 
