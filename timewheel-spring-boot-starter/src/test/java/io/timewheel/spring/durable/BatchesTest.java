@@ -14,6 +14,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.springframework.util.Assert;
 
 /** Timers of a quick handler are claimed in batches, and the promise stays whole. */
@@ -131,6 +132,21 @@ class BatchesTest extends OnDatabases {
     assertThat(app.bean(Scripted.class).calls)
         .hasSize(480)
         .noneMatch(call -> Set.of(11, 12).contains(Integer.parseInt(call.key()) % 50));
+  }
+
+  @Test
+  void aSlowCommitDoesNotMakeABatchLate() {
+    App app = start(TestDatabase.H2, Scripted.class, ONE_THREAD);
+    app.tap()
+        .listen(
+            statement -> {
+              if (statement.equals("committed")) {
+                MILLISECONDS.sleep(120);
+              }
+            });
+    app.timers().scheduleAll("job", due(200));
+    app.awaitCounts(0, 0, 0);
+    assertThat(app.tap().count("update timewheel_timers set status = 'running'")).isLessThan(50);
   }
 
   @OnEveryDatabase

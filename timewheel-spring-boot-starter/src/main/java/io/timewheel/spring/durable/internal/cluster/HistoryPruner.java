@@ -41,7 +41,7 @@ public final class HistoryPruner {
 
   /** Prunes the names that this instance has added runs of. */
   public void pruneGrown() {
-    for (String name : grown) {
+    for (String name : List.copyOf(grown)) {
       grown.remove(name);
       prune(name);
     }

@@ -18,8 +18,6 @@ import java.util.function.Function;
 
 /** The claims of one round, which count only once its transaction is committed. */
 final class Claiming {
-  /** The runs, grouped by the thread that is to make them. */
-  final List<List<Run>> hands = new ArrayList<>();
 
   /** When each queue that has been emptied has its next timer. */
   final List<Due> nextDue = new ArrayList<>();
@@ -30,6 +28,8 @@ final class Claiming {
   private final Shares shares;
   private final Function<String, Pace> paces;
   private final List<Due> visited = new ArrayList<>();
+  private final List<List<Claim>> hands = new ArrayList<>();
+  private Map<String, NameState> names = Map.of();
 
   Claiming(
       Identity identity,
@@ -46,15 +46,20 @@ final class Claiming {
 
   void claim(Rows rows) {
     if (shares.hasAnyToGive()) {
-      Map<String, NameState> names = rows.names().withInterruptions();
-      shares.divide(
-          (queue, threads) ->
-              claim(
-                  rows.claims(),
-                  queue,
-                  names.getOrDefault(queue.name(), NameState.PLAIN),
-                  threads));
+      names = rows.names().withInterruptions();
+      shares.divide((queue, threads) -> claim(rows.claims(), queue, threads));
     }
+  }
+
+  /**
+   * The runs, grouped by the thread that is to make them. Their age counts from this call, so a
+   * slow commit does not make them late.
+   */
+  List<List<Run>> runs() {
+    return hands.stream()
+        .map(
+            hand -> hand.stream().map(claim -> new Run(claim, stateOf(claim.id().name()))).toList())
+        .toList();
   }
 
   /** After a failure, makes a later round look at the same queues. */
@@ -62,7 +67,8 @@ final class Claiming {
     visited.forEach(due::add);
   }
 
-  private boolean claim(ClaimRows rows, TimerQueue queue, NameState name, int threads) {
+  private boolean claim(ClaimRows rows, TimerQueue queue, int threads) {
+    NameState name = stateOf(queue.name());
     int wanted =
         threads * (queue.status() == Status.SUSPECT ? 1 : paces.apply(queue.name()).batchSize());
     // Before the clock is read, so that a wake-up for a later time is kept.
@@ -71,7 +77,7 @@ final class Claiming {
     Instant now = clock.instant();
     List<Claim> taken =
         rows.claim(identity.nextClaim(now), queue, from, name.claimableUntil(now), wanted);
-    deal(taken, name, threads);
+    deal(taken, threads);
     if (taken.size() == wanted) {
       due.add(new Due(queue, taken.get(wanted - 1).state().dueAt()));
       return true;
@@ -83,14 +89,18 @@ final class Claiming {
   }
 
   /** Like cards, so that the earliest claims start first. */
-  private void deal(List<Claim> claims, NameState name, int threads) {
+  private void deal(List<Claim> claims, int threads) {
     int first = hands.size();
     for (int i = 0; i < claims.size(); i++) {
       if (i < threads) {
         hands.add(new ArrayList<>());
         shares.count(claims.get(i), Duration.ZERO);
       }
-      hands.get(first + i % threads).add(new Run(claims.get(i), name));
+      hands.get(first + i % threads).add(claims.get(i));
     }
+  }
+
+  private NameState stateOf(String name) {
+    return names.getOrDefault(name, NameState.PLAIN);
   }
 }

@@ -147,7 +147,7 @@ final class Dispatcher {
       store.keepConnection();
       if (outage.attempt(
           () -> end(endings, store.inTransaction(rows -> write(rows, endings, claiming))))) {
-        claiming.hands.forEach(runs -> hold(runs, started));
+        claiming.runs().forEach(runs -> hold(runs, started));
         claiming.nextDue.forEach(onNextDue);
       } else {
         claiming.undo();
