@@ -4,6 +4,7 @@ import io.timewheel.spring.durable.DurableTimers;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.springframework.dao.ConcurrencyFailureException;
 
 /** Logs the first failure of something that is tried again and again, and then its recovery. */
 public final class Outage {
@@ -21,6 +22,10 @@ public final class Outage {
   public boolean attempt(Runnable step) {
     try {
       step.run();
+    } catch (ConcurrencyFailureException lostRace) {
+      logger.debug(
+          "Lost a race to " + activity, lostRace); // Routine on a database with several writers.
+      return false;
     } catch (RuntimeException failure) {
       if (failing.compareAndSet(false, true)) {
         logger.warn("Cannot " + activity + "; will keep trying", failure);

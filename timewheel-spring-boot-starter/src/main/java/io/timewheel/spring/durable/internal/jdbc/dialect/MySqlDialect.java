@@ -37,7 +37,7 @@ final class MySqlDialect implements Dialect {
     try (Statement statement = connection.createStatement();
         ResultSet rows =
             statement.executeQuery(
-                "show variables where variable_name in ('wait_timeout', 'net_write_timeout', 'innodb_snapshot_isolation')")) {
+                "show variables where variable_name in ('wait_timeout', 'net_write_timeout', 'innodb_snapshot_isolation', 'wsrep_on')")) {
       while (rows.next()) {
         settings.put(rows.getString(1), rows.getString(2));
       }
@@ -70,7 +70,19 @@ final class MySqlDialect implements Dialect {
 
   @Override
   public boolean insertIfAbsent(Sql sql, Arming timer) {
-    return lock(sql, timer.id()) == null && sql.update(Tables.INSERT, timer) > 0;
+    if (lock(sql, timer.id()) == null) {
+      return sql.update(Tables.INSERT, timer) > 0;
+    }
+    if ("ON".equals(settings.get("wsrep_on"))) {
+      // Galera's other nodes know nothing of the lock. Only a change conflicts with their claim.
+      for (int step : new int[] {1, -1}) {
+        sql.update(
+            "update " + Tables.TIMERS + " set crashes = crashes + ?" + Tables.BY_ID,
+            step,
+            timer.id());
+      }
+    }
+    return false;
   }
 
   @Override
