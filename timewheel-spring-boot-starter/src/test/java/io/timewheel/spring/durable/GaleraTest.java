@@ -112,7 +112,7 @@ class GaleraTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = "ONE_NODE")
+  @EnumSource
   void scheduleIfAbsentThatRacesAClaimIsFollowedByARunThatSeesItsCommit(Writers writers) {
     start(writers, OnDatabases.NoHandlers.class, AllHandlers.class, AllHandlers.class);
     App caller = apps.get(0);
