@@ -5,31 +5,6 @@ create table if not exists timewheel_instances (
   beats bigint not null
 );
 
-create table if not exists timewheel_timers (
-  timer_key     varchar_casesensitive(200) not null,
-  name          varchar_casesensitive(64) not null,
-  status        varchar(10) not null,
-  due_at        timestamp(6) with time zone not null,
-  payload       bytea not null,
-  attempts      int default 0 not null,
-  crashes       int default 0 not null,
-  claimed_by    varchar(36),
-  scheduled_for timestamp(6) with time zone,
-  recurrence    varchar(500),
-  last_error    varchar(2000),
-  trace_context varchar(1000),
-  claim_number  bigint default 0 not null,
-  claimed_at    timestamp(6) with time zone,
-  planned_at    timestamp(6) with time zone,
-  succeeded_at  timestamp(6) with time zone,
-  next_at       timestamp(6) with time zone,
-  next_payload  bytea,
-  requested     boolean default false not null,
-  primary key (timer_key, name)
-);
-create index if not exists timewheel_timers_queues on timewheel_timers (status, name, due_at, timer_key);
-create index if not exists timewheel_timers_planned on timewheel_timers (planned_at);
-
 create table if not exists timewheel_names (
   name         varchar_casesensitive(64) primary key,
   paused       boolean default false not null,
@@ -64,5 +39,31 @@ create table if not exists timewheel_receipts (
 
 create table if not exists timewheel_version (
   stored_format int primary key
+) as select 3;
+
+-- Last, so that a run that is cut short is not taken for format 2.
+create table if not exists timewheel_timers (
+  timer_key     varchar_casesensitive(200) not null,
+  name          varchar_casesensitive(64) not null,
+  status        varchar(10) not null,
+  due_at        timestamp(6) with time zone not null,
+  payload       bytea not null,
+  attempts      int default 0 not null,
+  crashes       int default 0 not null,
+  claimed_by    varchar(36),
+  scheduled_for timestamp(6) with time zone,
+  recurrence    varchar(500),
+  last_error    varchar(2000),
+  trace_context varchar(1000),
+  claim_number  bigint default 0 not null,
+  claimed_at    timestamp(6) with time zone,
+  planned_at    timestamp(6) with time zone,
+  succeeded_at  timestamp(6) with time zone,
+  next_at       timestamp(6) with time zone,
+  next_payload  bytea,
+  requested     boolean default false not null,
+  primary key (timer_key, name),
+  -- Indexes, written as constraints so that one statement makes the whole table.
+  unique (status, name, due_at, timer_key),
+  unique (planned_at, timer_key, name)
 );
-merge into timewheel_version values (3);

@@ -1,14 +1,5 @@
 -- Upgrades durable timers from stored format 2 to 3, on H2.
--- It only adds, so instances of format 2 can go on running. If it is cut short, run it again.
-
-alter table timewheel_timers add column if not exists claim_number bigint default 0 not null;
-alter table timewheel_timers add column if not exists claimed_at timestamp(6) with time zone;
-alter table timewheel_timers add column if not exists planned_at timestamp(6) with time zone;
-alter table timewheel_timers add column if not exists succeeded_at timestamp(6) with time zone;
-alter table timewheel_timers add column if not exists next_at timestamp(6) with time zone;
-alter table timewheel_timers add column if not exists next_payload bytea;
-alter table timewheel_timers add column if not exists requested boolean default false not null;
-create index if not exists timewheel_timers_planned on timewheel_timers (planned_at);
+-- Stop the application first. If this is cut short, run it again from the top.
 
 create table if not exists timewheel_names (
   name         varchar_casesensitive(64) primary key,
@@ -44,5 +35,47 @@ create table if not exists timewheel_receipts (
 
 create table if not exists timewheel_version (
   stored_format int primary key
+) as select 3;
+
+-- The timers are copied, since a crash in H2's "add column" can leave them under a made-up name.
+create table if not exists timewheel_timers_v3 (
+  timer_key     varchar_casesensitive(200) not null,
+  name          varchar_casesensitive(64) not null,
+  status        varchar(10) not null,
+  due_at        timestamp(6) with time zone not null,
+  payload       bytea not null,
+  attempts      int default 0 not null,
+  crashes       int default 0 not null,
+  claimed_by    varchar(36),
+  scheduled_for timestamp(6) with time zone,
+  recurrence    varchar(500),
+  last_error    varchar(2000),
+  trace_context varchar(1000),
+  claim_number  bigint default 0 not null,
+  claimed_at    timestamp(6) with time zone,
+  planned_at    timestamp(6) with time zone,
+  succeeded_at  timestamp(6) with time zone,
+  next_at       timestamp(6) with time zone,
+  next_payload  bytea,
+  requested     boolean default false not null,
+  primary key (timer_key, name),
+  -- Indexes, written as constraints so that one statement makes the whole table.
+  unique (status, name, due_at, timer_key),
+  unique (planned_at, timer_key, name)
 );
-merge into timewheel_version values (3);
+
+-- Does something only if an earlier run was cut short just before its last statement.
+create table if not exists timewheel_timers as
+select timer_key, name, status, due_at, payload, attempts, crashes, claimed_by, scheduled_for,
+  recurrence, last_error, trace_context
+from timewheel_timers_v3 where false;
+
+-- With "*", this refuses a table that has been upgraded already.
+merge into timewheel_timers_v3 (timer_key, name, status, due_at, payload, attempts, crashes,
+  claimed_by, scheduled_for, recurrence, last_error, trace_context)
+key (timer_key, name)
+select * from timewheel_timers;
+
+drop table timewheel_timers;
+
+alter table timewheel_timers_v3 rename to timewheel_timers;

@@ -60,12 +60,7 @@ class SchemaTest extends OnDatabases {
   @OnEveryDatabase
   void missingTablesAreReportedWithTheirScript(TestDatabase database) {
     url(database); // Skips the test here, and not inside an assertion, if there is no server.
-    String script =
-        "schema-v3-"
-            + (database == TestDatabase.H2
-                ? "h2"
-                : database == TestDatabase.POSTGRESQL ? "postgresql" : "mysql")
-            + ".sql";
+    String script = Formats.script(database, "schema-v3");
     String never = "timewheel.durable.initialize-schema=never";
     assertThatThrownBy(() -> start(database, Gate.class, never)).hasStackTraceContaining(script);
     App app = start(database, NoHandlers.class, never);
@@ -77,31 +72,84 @@ class SchemaTest extends OnDatabases {
   }
 
   @OnEveryDatabase
-  void aUserWhoMayNotCreateIsToldSo(TestDatabase database) {
-    String user = "u" + UUID.randomUUID().toString().substring(0, 8);
-    String url = url(database).replace("user=timewheel", "user=" + user);
-    JdbcTemplate admin = direct(database);
+  void newerTablesStopStartUpAndStayAsTheyAre(TestDatabase database) {
+    var formats = new Formats(database, direct(database));
+    formats.run("schema-v3");
+    formats.jdbc().update("insert into timewheel_version values (4)");
+    formats.jdbc().execute("alter table timewheel_timers drop column requested");
+    List<String> before = formats.definition();
+    for (String mode : List.of("always", "never")) {
+      assertThatThrownBy(
+              () ->
+                  start(database, NoHandlers.class, "timewheel.durable.initialize-schema=" + mode))
+          .hasMessageContainingAll(
+              "Stored format 4", "newer", "Use the version of Timewheel that upgraded them");
+    }
+    assertThat(formats.definition()).isEqualTo(before);
+  }
 
-    String refusal;
+  /** Format 2 had two tables, and an administrator who upgrades them can forget to grant more. */
+  @OnEveryDatabase
+  void aUserWithRightsOnlyToTheTablesOfFormatTwoIsToldSo(TestDatabase database) {
+    var formats = new Formats(database, direct(database));
+    formats.write(2);
+    formats.run("upgrade-v2-to-v3");
+    String user = "u" + UUID.randomUUID().toString().substring(0, 8);
+    String account = createUser(database, user);
+    for (String table : List.of("timewheel_timers", "timewheel_instances")) {
+      formats.jdbc().execute("grant select, insert, update, delete on " + table + " to " + account);
+    }
+    for (String mode : List.of("always", "never")) {
+      assertThatThrownBy(
+              () -> startAs(user, database, "timewheel.durable.initialize-schema=" + mode))
+          .hasMessageContaining("select, insert, update and delete")
+          .hasMessageNotContaining("Stored format 2")
+          .message()
+          .containsIgnoringCase("timewheel_version");
+    }
+  }
+
+  /** Returns the name to grant rights to. */
+  private String createUser(TestDatabase database, String user) {
+    JdbcTemplate admin = direct(database);
     if (database == TestDatabase.H2) {
       admin.execute("create user " + user + " password ''");
-      url = url.replace(";DB_CLOSE_ON_EXIT=FALSE", "");
+      return user;
+    }
+    if (database == TestDatabase.POSTGRESQL) {
+      admin.execute("create user " + user);
+      String schema = admin.queryForObject("select current_schema", String.class);
+      admin.execute("grant usage on schema " + schema + " to " + user);
+      return user;
+    }
+    admin.execute("create user " + user + "@'127.0.0.1'");
+    return user + "@'127.0.0.1'";
+  }
+
+  private void startAs(String user, TestDatabase database, String... more) {
+    String url =
+        url(database)
+            .replace("user=timewheel", "user=" + user)
+            .replace(";DB_CLOSE_ON_EXIT=FALSE", "");
+    List<String> login =
+        List.of("spring.datasource.url=" + url, "spring.datasource.username=" + user);
+    start(database, Gate.class, Databases.with(login, more));
+  }
+
+  @OnEveryDatabase
+  void aUserWhoMayNotCreateIsToldSo(TestDatabase database) {
+    String user = "u" + UUID.randomUUID().toString().substring(0, 8);
+    String account = createUser(database, user);
+    String refusal;
+    if (database == TestDatabase.H2) {
       refusal = "Not enough rights";
     } else if (database == TestDatabase.POSTGRESQL) {
-      admin.execute("create user " + user);
-      admin.execute(
-          "grant usage on schema "
-              + admin.queryForObject("select current_schema", String.class)
-              + " to "
-              + user);
       refusal = "permission denied for schema";
     } else {
-      admin.execute("create user " + user + "@'127.0.0.1'");
-      admin.execute("grant select on * to " + user + "@'127.0.0.1'");
+      direct(database).execute("grant select on * to " + account);
       refusal = "CREATE command denied";
     }
-    String[] settings = {"spring.datasource.url=" + url, "spring.datasource.username=" + user};
-    assertThatThrownBy(() -> start(database, Gate.class, settings))
+    assertThatThrownBy(() -> startAs(user, database))
         .hasMessageContainingAll("Cannot create the tables", refusal, "schema-v3-")
         .hasMessageNotContaining("initialize-schema");
   }

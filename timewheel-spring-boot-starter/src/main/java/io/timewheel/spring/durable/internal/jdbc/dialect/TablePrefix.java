@@ -15,16 +15,24 @@ public record TablePrefix(String text) {
 
   /** The name of a table, and not of an index, which takes no schema. */
   private static final Pattern NAME =
-      Pattern.compile(DEFAULT + "((timers|timers_v2|instances|names|runs|receipts|version)\\b)?");
+      Pattern.compile(
+          DEFAULT + "((timers|timers_v[23]|instances|names|runs|receipts|version)\\b)?");
 
-  /** Throws unless the text {@linkplain #isValid is valid}. */
+  /**
+   * Throws unless the text {@linkplain #isValid is valid}. A schema alone keeps the default names.
+   */
   public TablePrefix {
-    Assert.isTrue(isValid(text), () -> "Not a table prefix: " + text);
+    Assert.isTrue(isValid(text), "Not a table prefix: " + text);
+    text = withNames(text);
   }
 
   /** Whether the text can stand in a statement without quotes. */
   public static boolean isValid(String text) {
-    return VALID.matcher(text).matches();
+    return VALID.matcher(withNames(text)).matches();
+  }
+
+  private static String withNames(String text) {
+    return text.endsWith(".") ? text + DEFAULT : text;
   }
 
   /** Null if it names none. */

@@ -59,6 +59,7 @@ public final class Schema {
           format.whyNotCurrent());
     }
     if (found != StoredFormat.CURRENT) {
+      refuseIfPartlyReadable(found);
       throw new WrongFormatException(
           "Stored format "
               + found
@@ -86,6 +87,7 @@ public final class Schema {
     } catch (DataAccessException failure) {
       // Where there are no turns, another instance may have been quicker.
       if (format.read() != StoredFormat.CURRENT) {
+        refuseIfPartlyReadable(found);
         String rest =
             tables()
                 + ": "
@@ -106,6 +108,22 @@ public final class Schema {
               + scripts(StoredFormat.NONE).get(0)
               + " defines them, although they exist",
           format.whyNotCurrent());
+    }
+  }
+
+  /** Upgraded tables look like format 2 to a user who has no rights to the added ones. */
+  private void refuseIfPartlyReadable(int found) {
+    DataAccessException why = format.whyNotCurrent();
+    if (found == 2 && why != null && format.hasCurrentTimers()) {
+      throw new WrongFormatException(
+          "Cannot read some of "
+              + tables()
+              + ": "
+              + why.getMostSpecificCause().getMessage()
+              + ". This user needs select, insert, update and delete on each of them. If one is missing, run "
+              + describeScripts(found)
+              + ".",
+          why);
     }
   }
 
@@ -172,7 +190,7 @@ public final class Schema {
   private String describeScripts(int found) {
     TablePrefix prefix = database.prefix();
     return String.join(" and then ", scripts(found))
-        + " from the starter's jar"
+        + " from the starter's jar in that schema"
         + (prefix.hasDefaultNames()
             ? ""
             : ", with " + prefix.withoutSchema() + " for every timewheel_");

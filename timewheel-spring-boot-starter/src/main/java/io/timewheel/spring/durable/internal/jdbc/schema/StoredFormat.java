@@ -40,17 +40,25 @@ final class StoredFormat {
       if (recorded > CURRENT) {
         return recorded;
       }
-      if (has(Tables.STATE + ", payload, next_payload, trace_context", Tables.TIMERS)
+      if (hasCurrentTimers()
           && Stream.of(Tables.INSTANCES, Tables.NAMES, Tables.RUNS, Tables.RECEIPTS)
               .allMatch(table -> has("*", table))) {
         return CURRENT;
       }
     }
-    // H2's upgrade from format 1 has the timers in a second table for a while.
+    // H2's upgrades have the timers in a second table for a while.
     if (has("task_instance", Tables.TIMERS) || has("timer_key", Tables.TIMERS + "_v2")) {
       return 1;
     }
+    if (has("timer_key", Tables.TIMERS + "_v3")) {
+      return 2;
+    }
     return has(TIMERS_OF_2, Tables.TIMERS) && has("id, beats", Tables.INSTANCES) ? 2 : NONE;
+  }
+
+  /** Whether the table of timers has the current columns, whatever the other tables have. */
+  boolean hasCurrentTimers() {
+    return has(Tables.STATE + ", payload, next_payload, trace_context", Tables.TIMERS);
   }
 
   /** The database's first complaint in the last {@link #read}. */
