@@ -110,6 +110,18 @@
       <artifactId>agroal-narayana</artifactId>
       <version>2.8</version>
     </dependency>
+    <dependency>
+      <groupId>org.flywaydb</groupId>
+      <artifactId>flyway-database-postgresql</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.flywaydb</groupId>
+      <artifactId>flyway-mysql</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.liquibase</groupId>
+      <artifactId>liquibase-core</artifactId>
+    </dependency>
     <!-- These three are for the examples in docs/timeouts.md. -->
     <dependency>
       <groupId>io.lettuce</groupId>
