@@ -5,10 +5,11 @@ import io.timewheel.spring.durable.internal.DatabaseTimers;
 import java.util.Arrays;
 import javax.sql.DataSource;
 import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
-/** Says what an application lacks when it has a durable handler that nothing would call. */
+/** Says what an application lacks when it wants durable timers and cannot have them. */
 final class DurablePrerequisites {
   static final String SPRING_JDBC = "org.springframework.jdbc.core.JdbcTemplate";
   static final String BOOT_JDBC = "org.springframework.boot.jdbc.EmbeddedDatabaseConnection";
@@ -38,6 +39,17 @@ final class DurablePrerequisites {
                 + "' replaces the starter's DurableTimers.");
   }
 
+  /** For {@code timewheel.durable.enabled=true}. */
+  void checkEnabled() {
+    if (BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, DurableTimers.class).length
+        == 0) {
+      throw new IllegalStateException(
+          "timewheel.durable.enabled is true, but durable timers cannot be set up. "
+              + advice()
+              + ", or remove that property.");
+    }
+  }
+
   private String advice() {
     if (!has(SPRING_JDBC) || !has(BOOT_JDBC)) {
       return "Add the dependency spring-boot-starter-jdbc";
@@ -47,7 +59,7 @@ final class DurablePrerequisites {
       return "Add a DataSource";
     }
     if (beans.getBeanProvider(DataSource.class).getIfUnique() == null) {
-      return "Add @Primary to the one of the DataSources "
+      return "Add @TimewheelDataSource or @Primary to the one of the DataSources "
           + Arrays.toString(dataSources)
           + " that is to hold the timers";
     }

@@ -11,9 +11,12 @@ import org.springframework.boot.sql.init.DatabaseInitializationMode;
 /** The settings of durable timers. */
 @ConfigurationProperties("timewheel.durable")
 public class DurableProperties {
-  /** Whether to offer DurableTimers when its dependencies and a DataSource are present. */
+  /**
+   * Whether durable timers are on. If this is not set, they switch on when the application has a
+   * durable handler or asks for the DurableTimers bean.
+   */
   @Allowed("true or false")
-  private boolean enabled = true;
+  private @Nullable Boolean enabled;
 
   /**
    * When to create or upgrade the tables of durable timers. Embedded means in-memory databases
@@ -55,11 +58,11 @@ public class DurableProperties {
   /** Settings for the timers of one name, by name. */
   private final Map<String, HandlerPolicy> handlers = new LinkedHashMap<>();
 
-  public boolean isEnabled() {
+  public @Nullable Boolean getEnabled() {
     return enabled;
   }
 
-  public void setEnabled(boolean enabled) {
+  public void setEnabled(@Nullable Boolean enabled) {
     this.enabled = enabled;
   }
 

@@ -2,6 +2,7 @@ package io.timewheel.spring.autoconfigure;
 
 import io.micrometer.observation.ObservationRegistry;
 import io.timewheel.spring.durable.DurableTimers;
+import io.timewheel.spring.durable.TimewheelDataSource;
 import io.timewheel.spring.durable.internal.DatabaseTimers;
 import io.timewheel.spring.durable.internal.delivery.Application;
 import io.timewheel.spring.durable.internal.handler.HandlerFinder;
@@ -24,7 +25,6 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnSingleCandidate;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.sql.init.dependency.DatabaseInitializationDependencyConfigurer;
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
@@ -34,12 +34,15 @@ import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportRuntimeHints;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Role;
+import org.springframework.core.env.Environment;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * Registers {@link DurableTimers} if the application has Spring JDBC, Jackson and a {@link
- * DataSource}, and stops start-up if it has a handler but not those.
+ * Offers {@link DurableTimers} if the application has Spring JDBC, Jackson and a {@link
+ * DataSource}, and stops start-up if it has a handler but not those. {@link DurableActivation} says
+ * when they are switched on.
  */
 @AutoConfiguration(
     afterName = {
@@ -58,17 +61,25 @@ public final class DurableTimersAutoConfiguration {
 
   @Bean
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  DurableActivation durableActivation(
+      HandlerFinder finder, ConfigurableListableBeanFactory beans, Environment environment) {
+    return new DurableActivation(
+        beans,
+        finder.handlers(),
+        new OnEnabledCondition.Durable().valueIn(environment).orElse(false));
+  }
+
+  @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
   DurableCounts durableCounts(
-      ObjectProvider<DurableTimers> timers,
-      HandlerFinder finder,
-      ConfigurableListableBeanFactory beans) {
+      DurableActivation activation, HandlerFinder finder, ConfigurableListableBeanFactory beans) {
     return new DurableCounts(
-        timers::getIfUnique, finder.handlers(), new OwnThreads(beans.getBeanClassLoader()));
+        activation::timersInUse, finder.handlers(), new OwnThreads(beans.getBeanClassLoader()));
   }
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(name = {DurablePrerequisites.SPRING_JDBC, DurablePrerequisites.BOOT_JDBC})
-  @ConditionalOnSingleCandidate(DataSource.class)
+  @Conditional(OnTimersDataSourceCondition.class)
   @EnableConfigurationProperties(DurableProperties.class)
   @Import({
     AllowedValues.Advisor.class,
@@ -85,11 +96,14 @@ public final class DurableTimersAutoConfiguration {
     }
 
     @Bean
+    @Lazy
     @ConditionalOnBean(PayloadCodecs.Source.class)
     @ConditionalOnMissingBean(DurableTimers.class)
     @DependsOnDatabaseInitialization
     DatabaseTimers durableTimers(
-        DataSource dataSource,
+        @TimewheelDataSource ObjectProvider<DataSource> marked,
+        ObjectProvider<DataSource> primary,
+        DurableActivation activation,
         HandlerFinder finder,
         TransactionWatch transactions,
         List<PayloadCodecs.Source> codecs,
@@ -102,22 +116,26 @@ public final class DurableTimersAutoConfiguration {
           new Observations(
               SingletonSupplier.of(() -> registries.getIfUnique(() -> ObservationRegistry.NOOP))
                   ::obtain);
-      return new DatabaseTimers(
-          new JdbcTimerStore(
-              dataSource,
-              DurablePolicies.tablePrefix(properties),
-              properties.getInitializeSchema(),
-              threads,
-              transactions),
-          new Application(
-              finder.handlers(),
-              DurablePolicies.settings(properties, context.getEnvironment()),
-              SingletonSupplier.of(() -> PayloadCodecs.choose(codecs))::obtain,
+      var timers =
+          new DatabaseTimers(
+              new JdbcTimerStore(
+                  marked.getIfAvailable(primary::getObject),
+                  DurablePolicies.tablePrefix(properties),
+                  properties.getInitializeSchema(),
+                  threads,
+                  transactions),
+              new Application(
+                  finder.handlers(),
+                  DurablePolicies.settings(properties, context.getEnvironment()),
+                  SingletonSupplier.of(() -> PayloadCodecs.choose(codecs))::obtain,
+                  observations,
+                  context,
+                  threads),
               observations,
-              context,
-              threads),
-          observations,
-          timing.getIfAvailable(Timing::standard));
+              timing.getIfAvailable(Timing::standard),
+              transactions::runOutsideJta);
+      activation.created(timers);
+      return timers;
     }
   }
 

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.core.annotation.Order;
 import org.springframework.util.function.SingletonSupplier;
 import tools.jackson.databind.DeserializationFeature;
@@ -77,6 +78,7 @@ final class PayloadCodecs {
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(value = JsonMapper.class, name = BOOT_4)
+  @Lazy
   @Order(1)
   static class Jackson3 implements Source {
     private final ObjectProvider<JsonMapper> mappers;
@@ -120,6 +122,7 @@ final class PayloadCodecs {
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(ObjectMapper.class)
+  @Lazy
   @Order(2)
   static class Jackson2 implements Source {
     private final ObjectProvider<ObjectMapper> mappers;

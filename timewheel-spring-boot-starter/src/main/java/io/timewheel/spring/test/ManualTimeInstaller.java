@@ -32,7 +32,7 @@ final class ManualTimeInstaller implements BeanPostProcessor, SmartInitializingS
   public void afterSingletonsInstantiated() {
     Assert.state(
         !beans.getBeansOfType(TimeWheelScheduler.class).isEmpty()
-            || !beans.getBeansOfType(DatabaseTimers.class).isEmpty(),
+            || beans.getBeanNamesForType(DatabaseTimers.class).length > 0,
         "@EnableManualTime found no TimeWheelScheduler: timewheel.enabled is false, "
             + "or the application has a scheduler of its own");
   }

@@ -40,6 +40,7 @@ record App(ConfigurableApplicationContext context) implements AutoCloseable {
             .properties(
                 "spring.autoconfigure.exclude=" + excluded,
                 "spring.datasource.hikari.minimum-idle=1",
+                "timewheel.durable.enabled=true",
                 "timewheel.durable.shutdown-wait=300ms")
             .properties(settings)
             .run());

@@ -176,7 +176,7 @@ class HandlerFindingTest extends OnDatabases {
     assertAdvice(bare, "Add a DataSource");
     assertAdvice(
         one.withBean("second", DataSource.class, HandlerFindingTest::dataSource),
-        "@Primary to the one of the DataSources [first, second]");
+        "@TimewheelDataSource or @Primary to the one of the DataSources [first, second]");
 
     assertAdvice(
         one.withClassLoader(new FilteredClassLoader(JdbcTemplate.class)),

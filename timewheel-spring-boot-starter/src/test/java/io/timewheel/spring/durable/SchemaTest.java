@@ -63,7 +63,7 @@ class SchemaTest extends OnDatabases {
     String script = Formats.script(database, "schema-v3");
     String never = "timewheel.durable.initialize-schema=never";
     assertThatThrownBy(() -> start(database, Gate.class, never)).hasStackTraceContaining(script);
-    App app = start(database, NoHandlers.class, never);
+    App app = start(database, NoHandlers.class, never, "timewheel.durable.enabled=");
     assertThat(app.timers().isSetUp()).isFalse();
     new ResourceDatabasePopulator(new ClassPathResource(script, DurableTimers.class))
         .execute(app.bean(DataSource.class));

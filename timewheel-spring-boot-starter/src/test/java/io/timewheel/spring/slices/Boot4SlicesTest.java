@@ -11,11 +11,14 @@ import java.time.Instant;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackage;
 import org.springframework.boot.data.jpa.test.autoconfigure.DataJpaTest;
 import org.springframework.boot.jdbc.test.autoconfigure.JdbcTest;
 import org.springframework.boot.webmvc.test.autoconfigure.WebMvcTest;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.test.annotation.DirtiesContext;
+import org.springframework.test.context.ContextConfiguration;
 
 class Boot4SlicesTest {
   @Nested
@@ -36,6 +39,21 @@ class Boot4SlicesTest {
       })
   @EnableManualTime
   class Web extends SliceCases {}
+
+  @Nested
+  @JdbcTest
+  @EnableManualTime
+  @ContextConfiguration(classes = WithoutUse.Plain.class)
+  @DirtiesContext
+  class WithoutUse {
+    @AutoConfigurationPackage
+    static class Plain {}
+
+    @Test
+    void createsNoTable(@Autowired JdbcTemplate jdbc) {
+      assertThat(jdbc.queryForList("show tables")).isEmpty();
+    }
+  }
 
   @Nested
   @JdbcTest

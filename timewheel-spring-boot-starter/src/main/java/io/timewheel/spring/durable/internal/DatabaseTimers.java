@@ -30,28 +30,41 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.Executor;
 import java.util.stream.Stream;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.InitializingBean;
-import org.springframework.context.SmartLifecycle;
+import org.springframework.dao.DataAccessResourceFailureException;
 import org.springframework.util.Assert;
 
 /** {@link DurableTimers} as the starter registers it. */
-public class DatabaseTimers
-    implements DurableTimers, InitializingBean, SmartLifecycle, DisposableBean {
+public class DatabaseTimers implements DurableTimers, InitializingBean, DisposableBean {
   private static final int MAX_PAYLOAD_BYTES = 64 * 1024;
 
   private final TimerStore store;
   private final Application application;
   private final Observations observations;
   private final DeliveryControl delivery;
+  private final Executor outsideTransaction;
 
-  /** Only keeps its arguments. The database is first used by {@link #afterPropertiesSet}. */
+  /**
+   * Only keeps its arguments. The database is first used by {@link #afterPropertiesSet}.
+   *
+   * @param outsideTransaction runs a task on the caller's thread, where the connections that it
+   *     borrows take no part in the caller's transaction
+   */
   public DatabaseTimers(
-      TimerStore store, Application application, Observations observations, Timing timing) {
+      TimerStore store,
+      Application application,
+      Observations observations,
+      Timing timing,
+      Executor outsideTransaction) {
+    this.outsideTransaction = outsideTransaction;
     this.store = store;
     this.application = application;
     this.observations = observations;
@@ -65,8 +78,7 @@ public class DatabaseTimers
 
   @Override
   public void afterPropertiesSet() {
-    store.prepare();
-    application.handlers().onAdded(delivery::handlerAdded);
+    outsideTransaction.execute(() -> unlessUnreachable(store::prepare));
   }
 
   @Override
@@ -242,26 +254,35 @@ public class DatabaseTimers
     return store.isOpen();
   }
 
-  @Override
-  public void start() {
-    delivery.start();
+  /**
+   * Checks the tables, and begins to deliver the timers of some names that have a handler here. If
+   * nothing is to be delivered, the database may be out of reach for now.
+   */
+  public void start(Set<String> names) {
+    delivery.start(names);
+    unlessUnreachable(store::open);
   }
 
   /** Gives running handlers their time, and then interrupts them. */
-  @Override
   public void stop() {
     delivery.stop();
-  }
-
-  @Override
-  public boolean isRunning() {
-    return delivery.isStarted();
   }
 
   @Override
   public void destroy() {
     stop();
     store.close();
+  }
+
+  private static void unlessUnreachable(Runnable opening) {
+    try {
+      opening.run();
+    } catch (DataAccessResourceFailureException unreachable) {
+      LogFactory.getLog(DurableTimers.class)
+          .warn(
+              "The database of the durable timers is out of reach, and each call will try it again: "
+                  + unreachable.getMostSpecificCause());
+    }
   }
 
   private void put(String name, List<Arming> timers) {

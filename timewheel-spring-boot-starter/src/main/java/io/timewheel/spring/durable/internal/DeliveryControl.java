@@ -36,9 +36,6 @@ final class DeliveryControl {
   private volatile Timing timing;
   private volatile @Nullable ManualTime manualTime;
 
-  /** Between a start and a stop, even with no handler: the first one may come later. */
-  private volatile boolean started;
-
   private volatile @Nullable Deliverer deliverer;
 
   /** Null until delivery first starts. */
@@ -60,30 +57,27 @@ final class DeliveryControl {
     time.beforeEachAdvance(() -> onManualTime(ManualWorker::beforeAdvance));
   }
 
-  void start() {
-    started = true;
-    begin(application.handlers().names());
-  }
-
-  /** For a handler whose bean is created late. */
-  void handlerAdded(String name) {
-    begin(Set.of(name));
+  /** Is called again for a handler that comes late, or whose schedule changes. */
+  void start(Set<String> names) {
+    DurableSettings settings = application.settings();
+    if (settings.runHandlers() && !names.isEmpty()) {
+      var declarations =
+          new Declarations(
+              store, application.handlers(), settings::policyOf, timing, due -> wakeUp(due).run());
+      names.forEach(declarations::declare);
+      startDeliverer(declarations);
+    }
   }
 
   void stop() {
     Deliverer stopping;
     synchronized (this) {
-      started = false;
       stopping = deliverer;
       deliverer = null;
     }
     if (stopping != null) {
       stopping.stop();
     }
-  }
-
-  boolean isStarted() {
-    return started;
   }
 
   /** Returns what to do once a timer of this queue and time is committed. */
@@ -115,19 +109,8 @@ final class DeliveryControl {
     onManualTime(worker -> worker.cancelled(id));
   }
 
-  private void begin(Set<String> names) {
-    DurableSettings settings = application.settings();
-    if (started && settings.runHandlers() && !names.isEmpty()) {
-      var declarations =
-          new Declarations(
-              store, application.handlers(), settings::policyOf, timing, due -> wakeUp(due).run());
-      names.forEach(declarations::declare);
-      startDeliverer(declarations);
-    }
-  }
-
   private synchronized void startDeliverer(Declarations declarations) {
-    if (!started || deliverer != null) {
+    if (deliverer != null) {
       return;
     }
     Set<String> names = application.handlers().names();

@@ -1,15 +1,20 @@
 package io.timewheel.spring.durable.internal.jdbc.tx;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionExecution;
@@ -25,6 +30,9 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * callback tell: it may be another manager's, inside a transaction that is still open. So this
  * listens to every transaction manager bean, and notes which transaction bound the connection.
  *
+ * <p>The timers may be switched on in the middle of a transaction, so until it is told their data
+ * source it follows the transactions on all.
+ *
  * <p>A JTA manager binds no connection, but can be asked about its transaction, so it is only kept.
  */
 public final class TransactionWatch implements BeanPostProcessor, TransactionExecutionListener {
@@ -32,14 +40,15 @@ public final class TransactionWatch implements BeanPostProcessor, TransactionExe
   private final Map<Object, JoinedWrites> transactions =
       Collections.synchronizedMap(new WeakHashMap<>());
 
-  private static final ThreadLocal<@Nullable Object> HOLDER_BEFORE_BEGIN = new ThreadLocal<>();
+  private static final ThreadLocal<@Nullable List<Object>> HOLDERS_BEFORE_BEGIN =
+      new ThreadLocal<>();
   private volatile @Nullable DataSource dataSource;
   private volatile @Nullable JtaTransactions jta;
 
-  /** It watches nothing until a store gives it a data source. */
+  /** Creates a watch that sees the transaction managers which are created after it. */
   public TransactionWatch() {}
 
-  /** Begins to follow the transactions on a data source. */
+  /** From now on follows only the transactions on this data source. */
   public void watch(DataSource watched) {
     dataSource = watched;
   }
@@ -63,6 +72,15 @@ public final class TransactionWatch implements BeanPostProcessor, TransactionExe
     return current == null ? work.get() : current.whileSuspended(work);
   }
 
+  /** The same for work with no result. */
+  public void runOutsideJta(Runnable work) {
+    outsideJta(
+        () -> {
+          work.run();
+          return true;
+        });
+  }
+
   @Override
   public Object postProcessAfterInitialization(Object bean, String beanName) {
     if (bean instanceof JtaTransactionManager manager) {
@@ -79,27 +97,33 @@ public final class TransactionWatch implements BeanPostProcessor, TransactionExe
 
   @Override
   public void beforeBegin(TransactionExecution transaction) {
-    HOLDER_BEFORE_BEGIN.set(boundHolder());
+    HOLDERS_BEFORE_BEGIN.set(boundHolders());
   }
 
   @Override
   public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
-    Object before = HOLDER_BEFORE_BEGIN.get();
-    HOLDER_BEFORE_BEGIN.remove();
-    Object holder = boundHolder();
-    if (failure == null
-        && holder != null
-        && !holder.equals(before)
-        && TransactionSynchronizationManager.isSynchronizationActive()
-        && TransactionSynchronizationManager.isActualTransactionActive()) {
-      JoinedWrites writes = new JoinedWrites();
-      TransactionSynchronizationManager.registerSynchronization(writes);
-      transactions.put(holder, writes);
+    List<Object> before = requireNonNullElse(HOLDERS_BEFORE_BEGIN.get(), List.of());
+    HOLDERS_BEFORE_BEGIN.remove();
+    if (failure != null
+        || !TransactionSynchronizationManager.isSynchronizationActive()
+        || !TransactionSynchronizationManager.isActualTransactionActive()) {
+      return;
+    }
+    for (Object holder : boundHolders()) {
+      if (!before.contains(holder)) {
+        JoinedWrites writes = new JoinedWrites();
+        TransactionSynchronizationManager.registerSynchronization(writes);
+        transactions.put(holder, writes);
+      }
     }
   }
 
-  private @Nullable Object boundHolder() {
+  private List<Object> boundHolders() {
     DataSource watched = dataSource;
-    return watched == null ? null : TransactionSynchronizationManager.getResource(watched);
+    Stream<Object> resources =
+        watched == null
+            ? TransactionSynchronizationManager.getResourceMap().values().stream()
+            : Stream.ofNullable(TransactionSynchronizationManager.getResource(watched));
+    return resources.filter(ConnectionHolder.class::isInstance).toList();
   }
 }
