@@ -2,6 +2,8 @@ package io.timewheel.spring.autoconfigure;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.timewheel.spring.durable.internal.handler.Jackson2Codec;
+import io.timewheel.spring.durable.internal.handler.Jackson3Codec;
 import io.timewheel.spring.durable.internal.handler.PayloadCodec;
 import java.io.IOException;
 import java.lang.reflect.Type;
@@ -13,16 +15,9 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.annotation.Order;
 import org.springframework.util.function.SingletonSupplier;
-import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.json.JsonMapper;
 
-/**
- * Payloads go through the application's own mapper, of either Jackson version.
- *
- * <p>A stored payload may be older or newer than the class that reads it. So whatever the mapper's
- * settings are, a field that it lacks gets the default value, and one that the class lacks is
- * ignored.
- */
+/** Finds the application's own mapper for payloads, of either Jackson version. */
 final class PayloadCodecs {
   /** Only Boot 4 has this class. On 3.5, Jackson 3 can only be some library's dependency. */
   private static final String BOOT_4 = "org.springframework.boot.EnvironmentPostProcessor";
@@ -71,11 +66,6 @@ final class PayloadCodecs {
     }
   }
 
-  /** A null payload must not reach a handler as 0: only a field may be missing. */
-  private static boolean isPrimitive(Type type) {
-    return type instanceof Class<?> plain && plain.isPrimitive();
-  }
-
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(value = JsonMapper.class, name = BOOT_4)
   @Lazy
@@ -96,27 +86,6 @@ final class PayloadCodecs {
     @Override
     public PayloadCodec ofNewMapper() {
       return new Jackson3Codec(new JsonMapper());
-    }
-
-    private record Jackson3Codec(JsonMapper mapper) implements PayloadCodec {
-      @Override
-      public byte[] write(@Nullable Object payload) {
-        return mapper.writeValueAsBytes(payload);
-      }
-
-      @Override
-      public @Nullable Object read(byte[] json, Type type) {
-        var reader =
-            mapper
-                .readerFor(mapper.constructType(type))
-                .withoutFeatures(
-                    DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES,
-                    DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES);
-        return (isPrimitive(type)
-                ? reader
-                : reader.without(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES))
-            .readValue(json);
-      }
     }
   }
 
@@ -144,31 +113,6 @@ final class PayloadCodecs {
     @Override
     public PayloadCodec ofNewMapper() {
       return new Jackson2Codec(new ObjectMapper().findAndRegisterModules());
-    }
-
-    private record Jackson2Codec(ObjectMapper mapper) implements PayloadCodec {
-      @Override
-      public byte[] write(@Nullable Object payload) throws IOException {
-        return mapper.writeValueAsBytes(payload);
-      }
-
-      @Override
-      public @Nullable Object read(byte[] json, Type type) throws IOException {
-        var reader =
-            mapper
-                .readerFor(mapper.constructType(type))
-                .withoutFeatures(
-                    com.fasterxml.jackson.databind.DeserializationFeature
-                        .FAIL_ON_UNKNOWN_PROPERTIES,
-                    com.fasterxml.jackson.databind.DeserializationFeature
-                        .FAIL_ON_MISSING_CREATOR_PROPERTIES);
-        return (isPrimitive(type)
-                ? reader
-                : reader.without(
-                    com.fasterxml.jackson.databind.DeserializationFeature
-                        .FAIL_ON_NULL_FOR_PRIMITIVES))
-            .readValue(json);
-      }
     }
   }
 }

@@ -78,6 +78,26 @@ class PayloadTest extends OnDatabases {
     app.awaitCounts(0, 0, 1);
   }
 
+  @OnEveryDatabase
+  void aChangeOfNamingLosesNoField(TestDatabase database) throws Exception {
+    try (App before = start(database, NoHandlers.class)) {
+      before.timers().schedule("person", "known", Instant.EPOCH, new Person("Ann", 2));
+      before.timers().schedule("person", "odd", Instant.EPOCH, Map.of("FIRST-NAME", "secret"));
+    }
+    App app =
+        start(
+            database,
+            Recipient.class,
+            "timewheel.durable.max-attempts=1",
+            "spring.jackson.property-naming-strategy=SNAKE_CASE");
+    assertThat(app.bean(Recipient.class).payloads.poll(20, SECONDS))
+        .isEqualTo(new Person("Ann", 2));
+    app.awaitCounts(0, 0, 1);
+    assertThat(app.timers().find("person", "odd").orElseThrow().lastError())
+        .contains("'first_name' under another naming strategy")
+        .doesNotContain("secret");
+  }
+
   static class TwoMappers extends OnlyJackson2 {
     @Bean
     ObjectMapper second() {

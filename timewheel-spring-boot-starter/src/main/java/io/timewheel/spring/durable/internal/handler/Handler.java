@@ -14,6 +14,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.GenericTypeResolver;
+import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.util.Assert;
@@ -117,12 +118,14 @@ public final class Handler {
     try {
       return codec.read(payload, type);
     } catch (IOException | RuntimeException unreadable) {
+      String cause =
+          NestedExceptionUtils.getMostSpecificCause(unreadable)
+                  instanceof StoredNames.MismatchException mismatch
+              ? mismatch.getMessage()
+              : unreadable.getClass().getName();
       var failure =
           new IllegalArgumentException(
-              "The payload cannot be read as "
-                  + type.getTypeName()
-                  + ": "
-                  + unreadable.getClass().getName());
+              "The payload cannot be read as " + type.getTypeName() + ": " + cause);
       failure.setStackTrace(unreadable.getStackTrace());
       throw failure;
     }
