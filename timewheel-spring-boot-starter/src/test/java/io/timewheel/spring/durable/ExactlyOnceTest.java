@@ -14,12 +14,19 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.framework.Advised;
 import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.Assert;
@@ -43,6 +50,18 @@ class ExactlyOnceTest extends OnDatabases {
     CompletableFuture.runAsync(step, task -> new Thread(task).start())
         .orTimeout(30, SECONDS)
         .join();
+  }
+
+  private static void loseTheAnswerToThisThreadsCommit(App app) {
+    var committer = new AtomicReference<>(Thread.currentThread());
+    app.tap()
+        .listen(
+            statement -> {
+              if (statement.equals("committed")
+                  && committer.compareAndSet(Thread.currentThread(), null)) {
+                throw new SQLException("no answer", "08006");
+              }
+            });
   }
 
   private static void advance(App app, int seconds) {
@@ -87,6 +106,9 @@ class ExactlyOnceTest extends OnDatabases {
         "doomed",
         (key, attempt) ->
             app.transaction().executeWithoutResult(TransactionStatus::setRollbackOnly));
+    firstAttempts.put(
+        "marked",
+        (key, attempt) -> TransactionAspectSupport.currentTransactionStatus().setRollbackOnly());
     ledger.then(
         (key, attempt) -> {
           if (attempt.number() == 1) {
@@ -95,9 +117,9 @@ class ExactlyOnceTest extends OnDatabases {
         });
     firstAttempts.keySet().forEach(key -> app.timers().schedule("job", key, Duration.ZERO));
     advance(app, 5);
-    assertThat(ledger.attempts()).containsExactly(1, 1, 1, 2, 2, 2);
+    assertThat(ledger.attempts()).containsExactly(1, 1, 1, 1, 2, 2, 2, 2);
     assertThat(ledger.entries())
-        .containsExactlyInAnyOrder("unchecked", "checked", "checked", "doomed");
+        .containsExactlyInAnyOrder("unchecked", "checked", "checked", "doomed", "marked");
     assertThat(app.timers().history("job", "doomed", 9).get(0).error())
         .contains("UnexpectedRollbackException");
     assertThat(app.jdbc().queryForList("select name from timewheel_receipts")).isEmpty();
@@ -274,23 +296,72 @@ class ExactlyOnceTest extends OnDatabases {
     for (Class<?> beans : List.of(Ledger.class, Ledger.Serializable.class)) {
       App app = start(database, beans, "timewheel.durable.retry-delay=1ms");
       app.jdbc().update("delete from ledger");
-      app.bean(Ledger.class)
-          .then(
-              (key, attempt) -> {
-                Thread handler = Thread.currentThread();
-                app.tap()
-                    .listen(
-                        statement -> {
-                          if (statement.equals("committed") && Thread.currentThread() == handler) {
-                            throw new SQLException("no answer", "08006");
-                          }
-                        });
-              });
+      app.bean(Ledger.class).then((key, attempt) -> loseTheAnswerToThisThreadsCommit(app));
       app.timers().schedule("job", "key", Instant.EPOCH);
       app.awaitCounts(0, 0, 0);
       assertThat(app.bean(Ledger.class).entries()).containsExactly("key");
       app.close();
     }
+  }
+
+  /** Puts advice that tries once more around the transaction, as {@code @Retryable} does. */
+  private static void retryOnce(App app) {
+    MethodInterceptor retrying =
+        call -> {
+          try {
+            return ((ProxyMethodInvocation) call).invocableClone().proceed();
+          } catch (RuntimeException first) {
+            return call.proceed();
+          }
+        };
+    ((Advised) app.bean(Ledger.class)).addAdvice(0, retrying);
+  }
+
+  @OnEveryDatabase
+  void adviceThatRetriesRepeatsNothingThatWasCommitted(TestDatabase database) {
+    for (Class<?> beans : List.of(Ledger.class, Ledger.Serializable.class)) {
+      App app = start(database, beans, "timewheel.durable.retry-delay=1ms");
+      Ledger ledger = app.bean(Ledger.class);
+      app.jdbc().update("delete from ledger");
+      retryOnce(app);
+      Set<String> tried = ConcurrentHashMap.newKeySet();
+      ledger.then(
+          (key, attempt) -> {
+            if (!tried.add(key)) {
+              return;
+            }
+            switch (key) {
+              case "no answer" -> loseTheAnswerToThisThreadsCommit(app);
+              case "callback" -> afterCommit(() -> Assert.state(false, "on purpose"));
+              default -> throw new IllegalStateException("on purpose");
+            }
+          });
+      List<String> keys = List.of("no answer", "callback", "rolled back");
+      for (String key : keys) {
+        int before = ledger.attempts().size();
+        app.timers().schedule("job", key, Instant.EPOCH);
+        eventually().until(() -> ledger.attempts().size() == before + 2);
+        app.awaitCounts(0, 0, 0);
+      }
+      app.context().stop();
+      assertThat(ledger.entries()).containsExactlyInAnyOrderElementsOf(keys);
+      app.close();
+    }
+  }
+
+  @OnEveryDatabaseAtOnce
+  void theNextRunHereWaitsForTheCallbacksOfTheLast(TestDatabase database) {
+    App app = start(database, Ledger.class);
+    Ledger ledger = app.bean(Ledger.class);
+    var goOn = new CompletableFuture<Void>();
+    ledger.then((key, attempt) -> afterCommit(goOn::join));
+    app.timers().scheduleRecurring("job", "key", Duration.ofMillis(50));
+    eventually().until(() -> !ledger.entries().isEmpty());
+    app.awaitChanceToTakeOver();
+    int runs = ledger.attempts().size();
+    goOn.complete(null);
+    assertThat(runs).isOne();
+    eventually().until(() -> ledger.attempts().size() > 2);
   }
 
   /** Spring would commit after the checked exception that an interrupt causes. */

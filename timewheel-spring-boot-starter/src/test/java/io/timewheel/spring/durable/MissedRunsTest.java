@@ -10,6 +10,7 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Value;
 
@@ -92,6 +93,19 @@ class MissedRunsTest extends OnDatabases {
         start(database, AtAGivenTime.class, policy("skip"), "time=" + busy.clock().instant());
     eventually().until(() -> joining.bean(Scripted.class).calls.size() == 1);
     assertThat(joining.bean(Scripted.class).calls.get(0).attempt().dueAt()).isEqualTo(dueAt);
+  }
+
+  @OnEveryDatabase
+  void aRunThatAShutdownCutOffWasNotMissed(TestDatabase database) {
+    App app = start(database, AtAGivenTime.class, policy("skip"), "time=2027-03-01T02:59:00Z");
+    Scripted cutOff = app.bean(Scripted.class);
+    cutOff.then = (key, attempt) -> new CountDownLatch(1).await();
+    app.timers().scheduleRecurring("job", "key", "0 0 3 * * *", ZoneOffset.UTC);
+    app.clock().stopAt(Instant.parse("2027-03-01T03:00:00Z"));
+    eventually().until(() -> cutOff.calls.size() == 1);
+    app.close();
+    App next = start(database, AtAGivenTime.class, policy("skip"), "time=2027-03-01T03:05:00Z");
+    eventually().until(() -> next.bean(Scripted.class).calls.size() == 1);
   }
 
   @Test

@@ -116,8 +116,8 @@ public final class Declarations {
     for (String name : handlers.names()) {
       String rival = otherRecurrence(name, stored.get(name));
       if (rival != null) {
-        var sighting = new Rival(name, rival, names.getOrDefault(name, NameState.PLAIN).seenAt());
-        seen.put(sighting, timesSeen.getOrDefault(sighting, 0) + 1);
+        var unchanged = new Rival(name, rival, names.getOrDefault(name, NameState.PLAIN).seenAt());
+        seen.put(unchanged, timesSeen.getOrDefault(unchanged, 0) + 1);
       } else if (needsConfirming(name)) {
         agreed.add(name);
       }

@@ -49,10 +49,10 @@ public final class TakeOver {
   private final Outage outage = new Outage("look for the durable timers of dead instances");
 
   /** In how many looks in a row each thing was seen. */
-  private Map<Sighting, Integer> timesSeen = Map.of();
+  private Map<StoredClaim, Integer> timesSeen = Map.of();
 
   /** One claim of an instance, or with none the instance itself. */
-  private record Sighting(Beat beat, @Nullable TimerId timer, @Nullable Holder holder) {}
+  private record StoredClaim(Beat beat, @Nullable TimerId timer, @Nullable Holder holder) {}
 
   /** {@code onOwnClaims} is told after each look what the store says that this instance holds. */
   public TakeOver(
@@ -79,17 +79,17 @@ public final class TakeOver {
 
   private void look() {
     Map<Beat, Map<TimerId, Holder>> instances = store.run(rows -> rows.heartbeats().withClaims());
-    Map<Sighting, Integer> before = timesSeen;
+    Map<StoredClaim, Integer> before = timesSeen;
     timesSeen = new HashMap<>();
     instances.forEach(
         (beat, claims) -> {
-          int quietLooks = count(new Sighting(beat, null, null), before);
+          int quietLooks = count(new StoredClaim(beat, null, null), before);
           Map<TimerId, Holder> abandoned = new HashMap<>(claims);
           abandoned
               .entrySet()
               .removeIf(
                   claim ->
-                      count(new Sighting(beat, claim.getKey(), claim.getValue()), before)
+                      count(new StoredClaim(beat, claim.getKey(), claim.getValue()), before)
                           < EQUAL_LOOKS_FOR_DEAD);
           if (claims.isEmpty() && quietLooks > EQUAL_LOOKS_FOR_DEAD) {
             store.run(rows -> forget(rows, beat));
@@ -101,9 +101,9 @@ public final class TakeOver {
         });
   }
 
-  private int count(Sighting sighting, Map<Sighting, Integer> before) {
-    int times = before.getOrDefault(sighting, 0) + 1;
-    timesSeen.put(sighting, times);
+  private int count(StoredClaim claim, Map<StoredClaim, Integer> before) {
+    int times = before.getOrDefault(claim, 0) + 1;
+    timesSeen.put(claim, times);
     return times;
   }
 

@@ -28,7 +28,7 @@ final class Claiming {
   private final Shares shares;
   private final Function<String, Pace> paces;
   private final List<Due> visited = new ArrayList<>();
-  private final List<List<Claim>> hands = new ArrayList<>();
+  private final List<List<Claim>> batches = new ArrayList<>();
   private Map<String, NameState> names = Map.of();
 
   Claiming(
@@ -56,9 +56,10 @@ final class Claiming {
    * slow commit does not make them late.
    */
   List<List<Run>> runs() {
-    return hands.stream()
+    return batches.stream()
         .map(
-            hand -> hand.stream().map(claim -> new Run(claim, stateOf(claim.id().name()))).toList())
+            batch ->
+                batch.stream().map(claim -> new Run(claim, stateOf(claim.id().name()))).toList())
         .toList();
   }
 
@@ -77,7 +78,7 @@ final class Claiming {
     Instant now = clock.instant();
     List<Claim> taken =
         rows.claim(identity.nextClaim(now), queue, from, name.claimableUntil(now), wanted);
-    deal(taken, threads);
+    spreadOverThreads(taken, threads);
     if (taken.size() == wanted) {
       due.add(new Due(queue, taken.get(wanted - 1).state().dueAt()));
       return true;
@@ -88,15 +89,15 @@ final class Claiming {
     return false;
   }
 
-  /** Like cards, so that the earliest claims start first. */
-  private void deal(List<Claim> claims, int threads) {
-    int first = hands.size();
+  /** In turn, so that the earliest claims start first. */
+  private void spreadOverThreads(List<Claim> claims, int threads) {
+    int first = batches.size();
     for (int i = 0; i < claims.size(); i++) {
       if (i < threads) {
-        hands.add(new ArrayList<>());
+        batches.add(new ArrayList<>());
         shares.count(claims.get(i), Duration.ZERO);
       }
-      hands.get(first + i % threads).add(claims.get(i));
+      batches.get(first + i % threads).add(claims.get(i));
     }
   }
 

@@ -22,9 +22,11 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.UnexpectedRollbackException;
 
 /** Gives a claimed timer to its handler, and decides how the claim ends. */
 public final class Delivery {
@@ -54,11 +56,11 @@ public final class Delivery {
   }
 
   /**
-   * Returns the settlement if the handler's own transaction has stored it. Otherwise the run has
-   * its ending, even if this throws, since nothing else would end its claim while this instance
-   * lives.
+   * Gives the run its ending, even if this throws, since nothing else would end its claim while
+   * this instance lives. If the handler's own transaction has stored the ending, it calls {@code
+   * onCommitted} instead.
    */
-  public @Nullable Settlement deliver(Run run) {
+  public void deliver(Run run, Consumer<Settlement> onCommitted) {
     Claim claim = run.claim;
     Ending ending = Ending.of(claim.holder(), new Outcome.CutShort());
     JointCommit joint = null;
@@ -75,11 +77,13 @@ public final class Delivery {
         ending = attempt(run, policy, started, joint);
       }
     } finally {
-      if (joint == null || joint.settlement() == null) {
+      Settlement committed = joint == null ? null : joint.settlement();
+      if (committed != null) {
+        onCommitted.accept(committed);
+      } else {
         run.finish(joint == null ? ending : joint.adjust(ending));
       }
     }
-    return joint == null ? null : joint.settlement();
   }
 
   private Ending attempt(Run run, Policy policy, Instant started, JointCommit joint) {
@@ -142,6 +146,10 @@ public final class Delivery {
     Run.Interruption interruption = run.leaveHandler();
     if (timeout != null) {
       timeout.cancel(false);
+    }
+    if (interruption == null && failure == null && joint.isRolledBack()) {
+      return new UnexpectedRollbackException(
+          "The handler returned, but had marked its transaction for rollback");
     }
     if (interruption == null || joint.isCommitted()) {
       return failure;

@@ -166,7 +166,7 @@ final class Dispatcher {
   }
 
   private void end(Map<TimerId, Ending> endings, Settlement settlement) {
-    settlement.ended().forEach(instance.runs::remove);
+    settlement.ended().forEach(instance::forget);
     onSettled.accept(settlement);
     for (TimerId id : settlement.lost()) {
       if (!(requireNonNull(endings.get(id)).outcome() instanceof Outcome.Unstarted)) {
@@ -178,7 +178,6 @@ final class Dispatcher {
     }
   }
 
-  /** A claim that cannot be held is given back as a stray, once the earlier run has ended. */
   private void hold(List<Run> runs, List<Batch> started) {
     List<Run> held = runs.stream().filter(instance::hold).toList();
     if (!held.isEmpty()) {

@@ -24,7 +24,7 @@ public final class Instance {
   /** How the store knows this application. */
   public final Identity identity = new Identity();
 
-  /** Only the dispatcher adds to this, under its lock. */
+  /** Only the dispatcher adds timers to this, under its lock. */
   final Map<TimerId, Run> runs = new ConcurrentHashMap<>();
 
   private final AtomicBoolean claimedSinceHeartbeat = new AtomicBoolean();
@@ -49,14 +49,25 @@ public final class Instance {
   }
 
   /**
-   * Returns false if an earlier run of the timer is still going on here, which happens after this
-   * instance has been taken for dead.
+   * Returns false if an earlier run of the timer is still going on here. That happens after this
+   * instance has been taken for dead, and while a handler that has committed runs its callbacks.
    */
   boolean hold(Run run) {
     claimedSinceHeartbeat.set(true);
     return run.equals(
         runs.merge(
-            run.claim.id(), run, (earlier, later) -> earlier.isCompleting() ? later : earlier));
+            run.timer(),
+            run,
+            (earlier, later) -> {
+              later.giveBackUnlessStarted();
+              earlier.laterClaim = later;
+              return earlier;
+            }));
+  }
+
+  /** Drops the run of a timer, whose ending has been stored. */
+  void forget(TimerId id) {
+    runs.computeIfPresent(id, (timer, run) -> run.laterClaim);
   }
 
   /** Whether it has held a claim since the last call. An idle instance has nothing to prove. */

@@ -23,10 +23,13 @@ import org.springframework.util.Assert;
 /**
  * Completes a timer in its handler's own transaction, so that the work takes effect exactly once.
  *
- * <p>That is the transaction's last step, and it never waits for the timer's row, so it cannot
- * deadlock with a caller that cancels or moves the timer. If the row is locked, a {@linkplain
- * ReceiptRows receipt} is committed in its place, and the dispatcher changes the row later. If the
- * claim has been taken over, neither can be written, and the transaction rolls back.
+ * <p>That is the transaction's last step. It never waits for the timer's row, since a caller that
+ * cancels or moves the timer may be waiting for a row of the handler's. If the row is locked, a
+ * {@linkplain ReceiptRows receipt} is committed in its place, and the dispatcher changes the row
+ * later. If the claim has been taken over, neither can be written, and the transaction rolls back.
+ *
+ * <p>Advice that retries may run the method again after a commit that gave no answer. The second
+ * completion then goes the way of the first, where it fails if that one was committed.
  *
  * <p>One object serves one call of a handler, on one thread.
  */
@@ -39,8 +42,9 @@ final class JointCommit implements MethodEnd.Listener {
   /** On manual time the claim can be part of a test's transaction, which others cannot see. */
   private final boolean possible = !TransactionSynchronizationManager.isActualTransactionActive();
 
-  private @Nullable Settlement written;
+  private @Nullable Settlement inRow;
   private @Nullable Outcome inReceipt;
+  private boolean expected;
   private boolean committed;
 
   JointCommit(TimerStore store, Run run, InstantSource clock, Supplier<Ending> success) {
@@ -52,7 +56,7 @@ final class JointCommit implements MethodEnd.Listener {
 
   @Override
   public void methodEnded(boolean returned) {
-    if (!possible || committed || !store.isInWritableTransaction()) {
+    if (!possible || !store.isInWritableTransaction()) {
       return;
     }
     TransactionStatus transaction;
@@ -61,8 +65,10 @@ final class JointCommit implements MethodEnd.Listener {
     } catch (NoTransactionException notDeclared) {
       return;
     }
-    if (run.interruption() != null) {
-      transaction.setRollbackOnly(); // The attempt is going to be repeated.
+    expected = returned;
+    boolean mayBeCompleted = inRow != null || inReceipt != null;
+    if (committed || run.interruption() != null || (mayBeCompleted && !returned)) {
+      transaction.setRollbackOnly(); // Its work has been done, or is going to be done again.
     } else {
       TransactionSynchronizationManager.registerSynchronization(
           new LastStep(transaction, returned));
@@ -74,34 +80,35 @@ final class JointCommit implements MethodEnd.Listener {
     return committed;
   }
 
+  /** Whether the method returned in a transaction, and that was not committed. */
+  boolean isRolledBack() {
+    return expected && !committed;
+  }
+
   /** Null unless the commit has also changed the timer's row. */
   @Nullable Settlement settlement() {
-    return committed ? written : null;
+    return committed ? inRow : null;
   }
 
   /** Lets a receipt decide, if one was written. A commit can succeed and yet give no answer. */
   Ending adjust(Ending ending) {
-    return inReceipt == null
-        ? ending
-        : new Ending(ending.holder(), ending.outcome(), ending.run(), inReceipt);
+    return new Ending(ending.holder(), ending.outcome(), ending.run(), inReceipt);
   }
 
   private boolean complete(Rows rows) {
     Ending ending = success.get();
     TimerId id = run.claim.id();
-    written = null;
-    if (rows.claims().canLockChangedRows()) {
+    if (inReceipt == null && rows.claims().canLockChangedRows()) {
       Settlement settlement = Settlement.writeUnlocked(rows, Map.of(id, ending), clock.instant());
       if (settlement.ended().contains(id)) {
-        run.markCompleting();
-        written = settlement;
+        inRow = settlement;
         return true;
       }
     }
-    inReceipt = ending.outcome();
-    if (!rows.receipts().add(id, ending.holder(), clock.instant())) {
+    if (inRow != null || !rows.receipts().add(id, ending.holder(), clock.instant())) {
       return false;
     }
+    inReceipt = ending.outcome();
     rows.runs().add(Stream.ofNullable(ending.run()).toList());
     return true;
   }
@@ -133,7 +140,7 @@ final class JointCommit implements MethodEnd.Listener {
       Assert.state(
           held,
           () ->
-              "Another instance has taken over durable timer "
+              "This instance no longer holds durable timer "
                   + run.claim.id()
                   + ", so this transaction rolls back");
     }

@@ -21,11 +21,15 @@ public final class Run {
   }
 
   final Claim claim;
+
+  /** A later claim on the same timer, to be given back when this run is over. */
+  volatile @Nullable Run laterClaim;
+
   private final NameState name;
   private final long claimedAtNanos = System.nanoTime();
   private final AtomicBoolean taken = new AtomicBoolean();
   private volatile @Nullable Ending ending;
-  private volatile boolean completing;
+
   private volatile Duration warnedAtAge = Duration.ZERO;
 
   @GuardedBy("this")
@@ -116,15 +120,6 @@ public final class Run {
 
   void finish(Ending ending) {
     this.ending = ending;
-  }
-
-  /** The handler's transaction is about to release the timer, which may then be claimed again. */
-  void markCompleting() {
-    completing = true;
-  }
-
-  boolean isCompleting() {
-    return completing;
   }
 
   Duration age() {

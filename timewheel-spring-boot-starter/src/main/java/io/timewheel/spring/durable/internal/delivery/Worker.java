@@ -163,11 +163,12 @@ public final class Worker implements Deliverer {
   }
 
   private void deliver(Run run) {
-    Settlement committed = delivery.deliver(run);
-    if (committed != null) {
-      instance.runs.remove(run.claim.id(), run);
-      settled(committed);
-    }
+    delivery.deliver(
+        run,
+        committed -> {
+          instance.forget(run.timer());
+          settled(committed);
+        });
   }
 
   private void settled(Settlement settlement) {

@@ -1,7 +1,5 @@
 package io.timewheel.spring.durable.internal.manual;
 
-import static java.util.Objects.requireNonNull;
-
 import io.timewheel.KeyedTimers;
 import io.timewheel.ManualTime;
 import io.timewheel.WheelScheduledExecutor;
@@ -143,11 +141,16 @@ public final class ManualWorker implements Deliverer {
   }
 
   private void deliver(Run run) {
-    Settlement settlement = delivery.deliver(run);
-    if (settlement == null) {
-      Map<TimerId, Ending> ending = Map.of(run.timer(), requireNonNull(run.ending()));
-      settlement = store.onCallersThread(rows -> Settlement.write(rows, ending, clock.instant()));
+    delivery.deliver(run, this::announceParked);
+    Ending ending = run.ending();
+    if (ending != null) {
+      announceParked(
+          store.onCallersThread(
+              rows -> Settlement.write(rows, Map.of(run.timer(), ending), clock.instant())));
     }
+  }
+
+  private void announceParked(Settlement settlement) {
     settlement.parked().forEach(application::announce);
   }
 

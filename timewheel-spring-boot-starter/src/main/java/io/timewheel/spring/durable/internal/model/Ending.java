@@ -7,11 +7,11 @@ import org.jspecify.annotations.Nullable;
  * All that is to be stored about the end of a claim.
  *
  * @param run for the history, if that is to have it
- * @param ifCommitted the outcome that counts instead if the handler's transaction has committed a
- *     {@linkplain ReceiptRows receipt}. Null if it cannot have
+ * @param outcomeByReceipt the outcome that counts instead if the handler's transaction has
+ *     committed a {@linkplain ReceiptRows receipt}. Null if it cannot have
  */
 public record Ending(
-    Holder holder, Outcome outcome, @Nullable DurableRun run, @Nullable Outcome ifCommitted) {
+    Holder holder, Outcome outcome, @Nullable DurableRun run, @Nullable Outcome outcomeByReceipt) {
 
   /** With nothing for the history, and no receipt. */
   public static Ending of(Holder holder, Outcome outcome) {

@@ -97,12 +97,12 @@ public sealed interface Outcome {
   record CutShort() implements Outcome {
     @Override
     public TimerState after(TimerState claimed) {
-      return waiting(claimed, claimed.crashes());
+      return waiting(claimed.started(), claimed.crashes());
     }
 
     @Override
     public TimerState afterMoved(TimerState claimed) {
-      return after(claimed);
+      return waiting(claimed, claimed.crashes());
     }
   }
 

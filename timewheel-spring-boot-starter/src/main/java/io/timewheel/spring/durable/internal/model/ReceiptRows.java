@@ -11,8 +11,7 @@ import java.time.Instant;
  */
 public interface ReceiptRows {
   /**
-   * Adds a receipt. Returns false if the claim has been closed: the transaction must then roll
-   * back.
+   * Adds a receipt. Returns false if it has been forbidden: the transaction must then roll back.
    */
   boolean add(TimerId id, Holder holder, Instant now);
 
@@ -20,8 +19,8 @@ public interface ReceiptRows {
   boolean delete(TimerId id, Holder holder);
 
   /** Takes the receipt of a claim and returns true, or else keeps one from ever being added. */
-  boolean close(TimerId id, Holder holder, Instant now);
+  boolean takeOrForbid(TimerId id, Holder holder, Instant now);
 
-  /** Deletes what was written before a time. */
+  /** Deletes what has forbidden receipts since before a time. */
   void deleteBefore(Instant time);
 }

@@ -56,8 +56,9 @@ public record Settlement(Set<TimerId> ended, Map<TimerId, TimerState> released, 
       if (!ending.holder().isSameAs(locked.getValue().holder())) {
         continue;
       }
-      if (ending.ifCommitted() != null && rows.receipts().close(id, ending.holder(), now)) {
-        ending = Ending.of(ending.holder(), ending.ifCommitted());
+      if (ending.outcomeByReceipt() != null
+          && rows.receipts().takeOrForbid(id, ending.holder(), now)) {
+        ending = Ending.of(ending.holder(), ending.outcomeByReceipt());
       }
       ended.add(id);
       addRun(runs, ending);
@@ -99,7 +100,7 @@ public record Settlement(Set<TimerId> ended, Map<TimerId, TimerState> released, 
     Map<Holder, List<TimerId>> done = new HashMap<>();
     endings.forEach(
         (id, ending) -> {
-          if (ending.outcome() instanceof Outcome.Done && ending.ifCommitted() == null) {
+          if (ending.outcome() instanceof Outcome.Done && ending.outcomeByReceipt() == null) {
             done.computeIfAbsent(ending.holder(), first -> new ArrayList<>()).add(id);
           }
         });

@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param attempts how often its handler has thrown
  * @param crashes how many instances in a row have died while running it
- * @param scheduledFor the time that it was set for, if a failure or a request has changed {@code
- *     dueAt}
+ * @param scheduledFor the time that it was set for, once an attempt has ended without success, or a
+ *     request has changed {@code dueAt}
  * @param recurrence the {@linkplain Recurrence#text text} of its schedule, if it recurs
  * @param plannedAt the clock's reading when its schedule gave it its time. Null if a caller did
  * @param nextAt the time that it waits for when this run has succeeded, if that is already fixed
@@ -112,6 +112,23 @@ public record TimerState(
         scheduledFor,
         recurrence,
         error,
+        plannedAt,
+        nextAt,
+        succeededAt,
+        false,
+        null);
+  }
+
+  /** The same run, which no longer counts as one that might be skipped. */
+  TimerState started() {
+    return new TimerState(
+        status,
+        dueAt,
+        attempts,
+        crashes,
+        firstDueAt(),
+        recurrence,
+        lastError,
         plannedAt,
         nextAt,
         succeededAt,

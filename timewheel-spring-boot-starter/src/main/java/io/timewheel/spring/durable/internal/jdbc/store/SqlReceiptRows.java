@@ -27,13 +27,13 @@ record SqlReceiptRows(Sql sql) implements ReceiptRows {
   }
 
   @Override
-  public boolean close(TimerId id, Holder holder, Instant now) {
+  public boolean takeOrForbid(TimerId id, Holder holder, Instant now) {
     return !insert(id, holder, /* committed= */ false, now) && delete(id, holder);
   }
 
   @Override
   public void deleteBefore(Instant time) {
-    sql.update("delete from " + Tables.RECEIPTS + " where written_at < ?", time);
+    sql.update("delete from " + Tables.RECEIPTS + " where not committed and written_at < ?", time);
   }
 
   private boolean insert(TimerId id, Holder holder, boolean committed, Instant now) {
