@@ -7,6 +7,7 @@ import io.timewheel.ManualTime;
 import io.timewheel.spring.JobOptions;
 import io.timewheel.spring.TimeWheelScheduler;
 import io.timewheel.spring.durable.DurableHandler;
+import io.timewheel.spring.durable.DurableScheduled;
 import io.timewheel.spring.durable.DurableTimers;
 import io.timewheel.spring.test.EnableManualTime;
 import java.net.ConnectException;
@@ -26,6 +27,9 @@ public class Shop {
   private final TimeWheelScheduler scheduler;
   private final CompletableFuture<Void> supplierHangs = new CompletableFuture<>();
   private final CompletableFuture<Void> supplierAnswers = new CompletableFuture<>();
+
+  private final Random payments = new Random(2);
+  private int settlements;
 
   Shop(ManualTime time, TimeWheelScheduler scheduler) {
     this.time = time;
@@ -61,6 +65,14 @@ public class Shop {
 
   @DurableHandler("trial-ends")
   void endTrial(String key) {}
+
+  @DurableScheduled(name = "settle-payments", cron = "0 7/6 * * * *", zone = "UTC")
+  void settlePayments() {
+    time.stall(Duration.ofMillis(400 + payments.nextInt(900)));
+    if (++settlements == 16) {
+      throw new ResourceAccessException("The bank is slow");
+    }
+  }
 
   @Scheduled(fixedRateString = "15m")
   void syncStock() {

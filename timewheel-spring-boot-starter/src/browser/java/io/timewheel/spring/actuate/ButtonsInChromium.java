@@ -202,7 +202,7 @@ class ButtonsInChromium extends PageFixture {
       open(app);
       browser.awaitText("#durable-names", "Retry parked");
       browser.click("#live");
-      browser.press(Keys.TAB, Keys.ENTER);
+      browser.press(Keys.TAB, Keys.TAB, Keys.ENTER);
       browser.awaitText("#outcome", "Retrying 2 parked timers of reminder.");
       await().until(() -> timers.counts().parked() == 2);
       browser.click("#live");
@@ -212,7 +212,7 @@ class ButtonsInChromium extends PageFixture {
       browser.click("#live");
       app.getBean(RemindersApp.class).mailIsUp = true;
       timers.retryAll("reminder");
-      browser.press(Keys.TAB, Keys.ENTER);
+      browser.press(Keys.TAB, Keys.TAB, Keys.ENTER);
       browser.awaitText("#outcome", "No timer of reminder was parked, so nothing was retried.");
       browser.script("document.querySelector('#live').click()");
       browser.eventually(() -> assertThat(browser.find(RETRY).isDisplayed()).isFalse());

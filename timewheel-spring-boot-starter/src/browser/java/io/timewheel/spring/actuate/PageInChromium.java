@@ -81,7 +81,8 @@ class PageInChromium extends PageFixture {
         open(app);
         assertThat(browser.findAll("#jobs .state"))
             .extracting(WebElement::getText)
-            .containsExactly("Stuck", "Failing", "Overdue", "Scheduled", "Scheduled", "Paused");
+            .containsExactly(
+                "Stuck", "Failing", "Overdue", "Scheduled", "Scheduled", "Paused", "Scheduled");
         assertThat(browser.text("#jobs tr:nth-child(1)"))
             .contains("Shop.syncStock", "every 15m", "running for 3.4 min");
         assertThat(browser.text("#jobs tr:nth-child(2)"))
@@ -94,6 +95,8 @@ class PageInChromium extends PageFixture {
             .hasSize(3);
         assertThat(browser.text("#attention"))
             .contains("Needs attention: 1 stuck job", "1 failing job", "1 overdue job");
+        browser.click(button("Recent runs", "settle-payments"));
+        browser.awaitText(".run-list", "Succeeded", "Failed");
         photograph();
       } finally {
         shop.letTheSupplierAnswer();
@@ -253,7 +256,9 @@ class PageInChromium extends PageFixture {
       browser.resize(1280, 500);
       open(app);
       browser.awaitText(
-          "#durable-names", "reminder Failing 0 0 2 Retry parked\ninvoice Overdue 1 1 0");
+          "#durable-names",
+          "reminder Failing\nIllegalStateException\n0 0 0 2",
+          "invoice Overdue\n1 overdue\n1 0 0 0");
 
       assertThat(browser.text("#attention"))
           .isEqualTo("Needs attention: failing timers of reminder, overdue timers of invoice.");
@@ -271,7 +276,7 @@ class PageInChromium extends PageFixture {
       browser.eventually(() -> assertThat(browser.text("#notices")).isEmpty());
       app.getBean(RemindersApp.class).mailIsUp = true;
       browser.click("[aria-label='Retry parked: reminder']");
-      browser.awaitText("#durable-names", "reminder On time 0 0 0");
+      browser.awaitText("#durable-names", "reminder On time\n0 0 0 0");
     }
   }
 

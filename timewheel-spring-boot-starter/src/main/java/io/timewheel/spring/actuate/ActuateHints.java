@@ -16,6 +16,9 @@ final class ActuateHints implements RuntimeHintsRegistrar {
             ErrorReply.class,
             ControlWebExtension.Csrf.class,
             TimeWheelControlEndpoint.JobReply.class,
+            TimeWheelControlEndpoint.DurableJobReply.class,
+            TimeWheelControlEndpoint.RemoveReply.class,
+            TimeWheelControlEndpoint.PauseReply.class,
             TimeWheelControlEndpoint.RetryReply.class);
   }
 }

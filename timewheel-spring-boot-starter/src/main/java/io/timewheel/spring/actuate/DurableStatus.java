@@ -1,22 +1,25 @@
 package io.timewheel.spring.actuate;
 
-import io.timewheel.spring.durable.internal.observe.DurableCounts;
+import io.timewheel.spring.durable.internal.observe.DurableMonitor;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whether the endpoint could count the durable timers.
+ * Whether the endpoint could read the durable timers.
  *
  * @param readable false while their database fails or hangs
- * @param ageMillis the time since the last count that succeeded, or null if none has
+ * @param ageMillis the time since the last reading that succeeded, or null if none has
+ * @param countAgeMillis the same for the counts that need the whole table
  */
-public record DurableStatus(boolean readable, @Nullable Long ageMillis) {
-  /** Null if durable timers are not set up. */
-  static @Nullable DurableStatus of(DurableCounts.@Nullable Reading reading) {
-    if (reading == null) {
-      return null;
-    }
-    Duration age = reading.age();
-    return new DurableStatus(reading.byName() != null, age == null ? null : age.toMillis());
+public record DurableStatus(
+    boolean readable, @Nullable Long ageMillis, @Nullable Long countAgeMillis) {
+
+  static DurableStatus of(DurableMonitor.Reading reading) {
+    return new DurableStatus(
+        reading.figures() != null, millis(reading.age()), millis(reading.censusAge()));
+  }
+
+  private static @Nullable Long millis(@Nullable Duration age) {
+    return age == null ? null : age.toMillis();
   }
 }

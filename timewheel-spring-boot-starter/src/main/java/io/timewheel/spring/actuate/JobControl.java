@@ -27,8 +27,8 @@ final class JobControl {
     this.beans = beans;
   }
 
-  /** Looks in every scheduler, unless one is named. */
-  Target find(String jobName, @Nullable String schedulerName) {
+  /** Looks in every scheduler, unless one is named. Null if none is named, and none has the job. */
+  @Nullable Target find(String jobName, @Nullable String schedulerName) {
     Map<String, TimeWheelScheduler> schedulers = new TreeMap<>(TimeWheelEndpoint.schedulers(beans));
     if (StringUtils.hasText(schedulerName)) {
       if (!schedulers.containsKey(schedulerName)) {
@@ -43,7 +43,7 @@ final class JobControl {
             scheduler
                 .findJob(jobName)
                 .ifPresent(job -> found.add(new Target(name, scheduler, job))));
-    if (found.isEmpty()) {
+    if (found.isEmpty() && StringUtils.hasText(schedulerName)) {
       throw unknown(jobName);
     }
     if (found.size() > 1) {
@@ -51,7 +51,7 @@ final class JobControl {
           "The job '%s' is in each of %s: choose one with 'scheduler'"
               .formatted(jobName, found.stream().map(Target::schedulerName).toList()));
     }
-    return found.get(0);
+    return found.isEmpty() ? null : found.get(0);
   }
 
   /**

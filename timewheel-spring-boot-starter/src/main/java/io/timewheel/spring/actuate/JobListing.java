@@ -17,7 +17,7 @@ import java.util.stream.Stream;
  * with a problem go first, then those that are paused, and then the others by name.
  */
 final class JobListing {
-  private static final int MAX_LISTED = 100;
+  static final int MAX_LISTED = 100;
 
   /** The jobs of one rank: how many there are, and the first few. */
   private static final class Rank {

@@ -1,5 +1,7 @@
 package io.timewheel.spring.actuate;
 
+import static java.util.Objects.requireNonNull;
+
 import io.timewheel.spring.Job;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -15,8 +17,8 @@ import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.util.StringUtils;
 
 /**
- * Pauses, resumes and runs jobs, and retries parked durable timers. It does not exist until {@code
- * management.endpoint.timewheelcontrol.access} is set to {@code unrestricted}.
+ * Steers jobs, in memory or durable, and the durable timers of a name. It does not exist until
+ * {@code management.endpoint.timewheelcontrol.access} is set to {@code unrestricted}.
  */
 @Endpoint(id = TimeWheelControlEndpoint.ID, defaultAccess = Access.NONE)
 @ImportRuntimeHints(ActuateHints.class)
@@ -46,8 +48,10 @@ public class TimeWheelControlEndpoint {
   /**
    * Takes one action.
    *
-   * @param action "pause", "resume" or "run" with {@code job}; "retry" with {@code timers}
-   * @param scheduler needed only if several schedulers have a job of that name
+   * @param action "pause", "resume", "run" or "remove" with {@code job}; "pause", "resume" or
+   *     "retry" with {@code timers}
+   * @param scheduler needed only if several jobs have that name. For the durable one it is
+   *     {@code @DurableScheduled}
    */
   @WriteOperation
   @SuppressWarnings("deprecation") // Boot 3.5 knows no other way to mark a parameter as optional.
@@ -62,7 +66,20 @@ public class TimeWheelControlEndpoint {
   /** Takes the action and logs it, also if it is refused. */
   OperationResponseBody act(Request request, String caller) {
     try {
-      return "retry".equals(request.action()) ? retry(request, caller) : steerJob(request, caller);
+      String action = String.valueOf(request.action());
+      boolean onTimers =
+          StringUtils.hasText(request.timers()) && !StringUtils.hasText(request.job());
+      return switch (action) {
+        case "pause", "resume" ->
+            onTimers ? pauseTimers(action, request, caller) : steerJob(action, request, caller);
+        case "run" -> steerJob(action, request, caller);
+        case "remove" -> removeJob(request, caller);
+        case "retry" -> retry(request, caller);
+        default ->
+            throw ControlRefusal.badRequest(
+                "'action' must be pause, resume, run, remove or retry, but is "
+                    + (request.action() == null ? "missing" : "'" + action + "'"));
+      };
     } catch (ControlRefusal refusal) {
       logger.warn(
           line("Refused a request " + caller + ": " + refusal.getMessage()), refusal.getCause());
@@ -70,19 +87,38 @@ public class TimeWheelControlEndpoint {
     }
   }
 
-  private JobReply steerJob(Request request, String caller) {
-    Consumer<Job> action = request.action() == null ? null : JOB_ACTIONS.get(request.action());
-    if (action == null) {
-      throw ControlRefusal.badRequest(
-          "'action' must be pause, resume, run or retry, but is "
-              + (request.action() == null ? "missing" : "'" + request.action() + "'"));
+  /** A job in memory goes before a durable one of the same name. */
+  private OperationResponseBody steerJob(String action, Request request, String caller) {
+    String name = required("job", request.job());
+    JobControl.Target target =
+        DurableControl.SCHEDULER.equals(request.scheduler())
+            ? null
+            : jobs.find(name, request.scheduler());
+    if (target == null) {
+      DurableJobReport job = durable.steerJob(action, name);
+      logger.info(line("Asked %s to %s the durable job '%s'".formatted(caller, action, name)));
+      return new DurableJobReply(DurableControl.SCHEDULER, job);
     }
-    JobControl.Target target = jobs.find(required("job", request.job()), request.scheduler());
     logger.info(
         line(
             "Asked %s to %s the job '%s' of '%s'"
-                .formatted(caller, request.action(), target.job().name(), target.schedulerName())));
-    return new JobReply(target.schedulerName(), jobs.steer(target, action));
+                .formatted(caller, action, name, target.schedulerName())));
+    return new JobReply(
+        target.schedulerName(), jobs.steer(target, requireNonNull(JOB_ACTIONS.get(action))));
+  }
+
+  private RemoveReply removeJob(Request request, String caller) {
+    String name = required("job", request.job());
+    durable.removeJob(name);
+    logger.info(line("Asked %s to remove the durable job '%s'".formatted(caller, name)));
+    return new RemoveReply(name);
+  }
+
+  private PauseReply pauseTimers(String action, Request request, String caller) {
+    String name = required("timers", request.timers());
+    boolean paused = durable.setPaused(name, action.equals("pause"));
+    logger.info(line("Asked %s to %s the durable timers of '%s'".formatted(caller, action, name)));
+    return new PauseReply(name, paused);
   }
 
   private RetryReply retry(Request request, String caller) {
@@ -107,6 +143,16 @@ public class TimeWheelControlEndpoint {
 
   /** The job as it is after the action. */
   public record JobReply(String scheduler, JobReport job) implements OperationResponseBody {}
+
+  /** The same for a durable job. */
+  public record DurableJobReply(String scheduler, DurableJobReport job)
+      implements OperationResponseBody {}
+
+  /** The durable job that is gone. */
+  public record RemoveReply(String removed) implements OperationResponseBody {}
+
+  /** Whether the name is now paused. */
+  public record PauseReply(String timers, boolean paused) implements OperationResponseBody {}
 
   /** How many parked timers of the name are due again. */
   public record RetryReply(String timers, int retried) implements OperationResponseBody {}

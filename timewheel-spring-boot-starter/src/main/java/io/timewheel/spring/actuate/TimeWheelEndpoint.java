@@ -2,10 +2,12 @@ package io.timewheel.spring.actuate;
 
 import io.timewheel.TimerSample;
 import io.timewheel.spring.TimeWheelScheduler;
-import io.timewheel.spring.durable.internal.observe.DurableCounts;
+import io.timewheel.spring.durable.internal.observe.DurableFigures;
+import io.timewheel.spring.durable.internal.observe.DurableMonitor;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactoryUtils;
@@ -33,16 +35,21 @@ public class TimeWheelEndpoint {
   /** The jobs, and the counts of every occupied slot. Its cost does not grow with the timers. */
   @ReadOperation
   public Report timewheel() {
-    return report("", null);
+    return report("", Set.of(), null);
   }
 
-  Report report(String jobText, @Nullable String control) {
+  Report report(String jobText, Set<String> runsOf, @Nullable String control) {
     Map<String, SchedulerReport> reports = new TreeMap<>();
     schedulers(beans)
         .forEach((name, scheduler) -> reports.put(name, SchedulerReport.of(scheduler, jobText)));
-    DurableCounts counts = beans.getBeanProvider(DurableCounts.class).getIfAvailable();
-    DurableCounts.Reading durable = counts == null ? null : counts.read();
-    return new Report(reports, DurableReport.of(durable), DurableStatus.of(durable), control);
+    DurableMonitor monitor = beans.getBeanProvider(DurableMonitor.class).getIfAvailable();
+    DurableMonitor.Reading durable = monitor == null ? null : monitor.read();
+    DurableFigures figures = durable == null ? null : durable.figures();
+    return new Report(
+        reports,
+        figures == null ? null : DurableReport.of(figures, jobText, runsOf),
+        durable == null ? null : DurableStatus.of(durable),
+        control);
   }
 
   /** Up to fifty of the timers in one slot. */
@@ -81,8 +88,8 @@ public class TimeWheelEndpoint {
    * The endpoint's main reply.
    *
    * @param schedulers by bean name
-   * @param durable null if durable timers are not set up, or their database does not answer
-   * @param durableStatus null if durable timers are not set up
+   * @param durable null if durable timers are not in use, or their database does not answer
+   * @param durableStatus null if durable timers are not in use
    * @param control the control endpoint's URL, relative to the page; null if it is off, and over
    *     JMX
    */

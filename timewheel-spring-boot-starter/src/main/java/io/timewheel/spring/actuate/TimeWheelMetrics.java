@@ -3,8 +3,7 @@ package io.timewheel.spring.actuate;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.timewheel.spring.TimeWheelScheduler;
-import io.timewheel.spring.durable.DurableTimers;
-import io.timewheel.spring.durable.internal.observe.DurableCounts;
+import io.timewheel.spring.durable.internal.observe.DurableMonitor;
 import org.springframework.beans.factory.ListableBeanFactory;
 
 /**
@@ -25,10 +24,8 @@ public class TimeWheelMetrics implements MeterBinder {
     beans
         .getBeansOfType(TimeWheelScheduler.class, false, true)
         .forEach((name, scheduler) -> new SchedulerMeters(registry, name, scheduler).bind());
-    if (beans.getBeanNamesForType(DurableTimers.class).length > 0) {
-      beans
-          .getBeanProvider(DurableCounts.class)
-          .ifAvailable(counts -> new DurableMeters(registry, counts).bind());
-    }
+    beans
+        .getBeanProvider(DurableMonitor.class)
+        .ifAvailable(monitor -> monitor.whenAttached(new DurableMeters(registry, monitor)::bind));
   }
 }

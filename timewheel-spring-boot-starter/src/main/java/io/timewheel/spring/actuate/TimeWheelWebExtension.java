@@ -15,6 +15,7 @@ import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.core.io.Resource;
 import org.springframework.util.MimeType;
+import org.springframework.util.StringUtils;
 
 /** Adds the page at {@code /actuator/timewheel/ui}, a search for jobs, and the reason for a 404. */
 @EndpointWebExtension(endpoint = TimeWheelEndpoint.class)
@@ -36,13 +37,22 @@ public class TimeWheelWebExtension {
     this.webEndpoints = webEndpoints;
   }
 
-  /** As {@link TimeWheelEndpoint#timewheel}; with {@code job}, for the names that contain it. */
+  /**
+   * As {@link TimeWheelEndpoint#timewheel}.
+   *
+   * @param job lists only the jobs and durable timers whose names contain it
+   * @param runs the durable jobs whose recent runs are wanted, with commas between them
+   */
   @ReadOperation
   @SuppressWarnings("deprecation") // Boot 3.5 knows no other way to mark a parameter as optional.
-  public TimeWheelEndpoint.Report timewheel(@org.springframework.lang.Nullable String job) {
+  public TimeWheelEndpoint.Report timewheel(
+      @org.springframework.lang.Nullable String job,
+      @org.springframework.lang.Nullable String runs) {
     WebEndpointsSupplier supplier = webEndpoints.getIfUnique();
     return endpoint.report(
-        job == null ? "" : job, supplier == null ? null : ControlLink.fromPage(supplier));
+        job == null ? "" : job,
+        StringUtils.commaDelimitedListToSet(runs),
+        supplier == null ? null : ControlLink.fromPage(supplier));
   }
 
   /**

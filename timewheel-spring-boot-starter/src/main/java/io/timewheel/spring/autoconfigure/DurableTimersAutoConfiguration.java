@@ -10,7 +10,7 @@ import io.timewheel.spring.durable.internal.jdbc.store.JdbcTimerStore;
 import io.timewheel.spring.durable.internal.jdbc.tx.TransactionWatch;
 import io.timewheel.spring.durable.internal.model.OwnThreads;
 import io.timewheel.spring.durable.internal.model.Timing;
-import io.timewheel.spring.durable.internal.observe.DurableCounts;
+import io.timewheel.spring.durable.internal.observe.DurableMonitor;
 import io.timewheel.spring.durable.internal.observe.Observations;
 import java.util.List;
 import javax.sql.DataSource;
@@ -71,10 +71,8 @@ public final class DurableTimersAutoConfiguration {
 
   @Bean
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-  DurableCounts durableCounts(
-      DurableActivation activation, HandlerFinder finder, ConfigurableListableBeanFactory beans) {
-    return new DurableCounts(
-        activation::timersInUse, finder.handlers(), new OwnThreads(beans.getBeanClassLoader()));
+  DurableMonitor durableMonitor(HandlerFinder finder, ConfigurableListableBeanFactory beans) {
+    return new DurableMonitor(finder.handlers(), new OwnThreads(beans.getBeanClassLoader()));
   }
 
   @Configuration(proxyBeanMethods = false)
@@ -105,6 +103,7 @@ public final class DurableTimersAutoConfiguration {
         ObjectProvider<DataSource> primary,
         DurableActivation activation,
         HandlerFinder finder,
+        DurableMonitor monitor,
         TransactionWatch transactions,
         List<PayloadCodecs.Source> codecs,
         DurableProperties properties,
@@ -135,6 +134,7 @@ public final class DurableTimersAutoConfiguration {
               timing.getIfAvailable(Timing::standard),
               transactions::runOutsideJta);
       activation.created(timers);
+      monitor.attach(timers.figures());
       return timers;
     }
   }

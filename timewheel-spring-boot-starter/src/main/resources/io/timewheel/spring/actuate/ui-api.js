@@ -14,8 +14,10 @@ let hasSucceeded = false;
 /** An action was sent, but no reply says whether it was taken. */
 export class UnknownOutcome extends Error {}
 
-export function readReport(jobText) {
-  return request(jobText ? `${ENDPOINT}?job=${encodeURIComponent(jobText)}` : ENDPOINT);
+/** `runsOf` has the names of the durable jobs whose recent runs are wanted. */
+export function readReport(jobText, runsOf = []) {
+  const query = new URLSearchParams(Object.entries({job: jobText, runs: runsOf.join()}).filter(([, value]) => value));
+  return request(query.toString() ? `${ENDPOINT}?${query}` : ENDPOINT);
 }
 
 export function readSlot(scheduler, {level, index}) {

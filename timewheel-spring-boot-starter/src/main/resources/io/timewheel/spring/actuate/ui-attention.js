@@ -2,8 +2,8 @@
 
 import {byId, setAttributes, setText} from "./ui-dom.js";
 import {countOf} from "./ui-format.js";
-import {durableConcerns} from "./ui-durable.js";
-import {jobConcerns} from "./ui-jobs.js";
+import {timerConcerns} from "./ui-durable.js";
+import {concerns} from "./ui-problems.js";
 
 /** The wait after which the endpoint calls a job overdue. */
 const LONG_WAIT_MILLIS = 5000;
@@ -14,17 +14,15 @@ const LONG_WAIT_MILLIS = 5000;
  */
 export function showAttention(reply) {
   const schedulers = Object.entries(reply.schedulers);
-  const concerns = [
+  const all = [
     ...schedulers.flatMap(([name, report]) => schedulerConcerns(report, schedulers.length > 1 ? ` in ${name}` : "")),
-    ...durableConcerns(reply.durable, reply.durableStatus),
+    ...durableConcerns(reply),
   ];
-  const paused = schedulers.reduce((sum, [, {jobCounts}]) => sum + jobCounts.paused, 0);
-  const pausedNote = paused > 0 ? ` ${countOf(paused, "job")} ${paused === 1 ? "is" : "are"} paused.` : "";
-  if (concerns.length === 0) {
-    show(`Nothing needs attention.${pausedNote}`, "well");
+  if (all.length === 0) {
+    show(`Nothing needs attention.${pausedNote(reply)}`, "well");
   } else {
-    show(`Needs attention: ${concerns.map(({text}) => text).join(", ")}.${pausedNote}`,
-        concerns.some(({style}) => style === "bad") ? "bad" : "late");
+    show(`Needs attention: ${all.map(({text}) => text).join(", ")}.${pausedNote(reply)}`,
+        all.some(({style}) => style === "bad") ? "bad" : "late");
   }
 }
 
@@ -36,9 +34,25 @@ export function showAttentionUnknown() {
 function schedulerConcerns({jobCounts, longestWaitMillis}, where) {
   const stalled = longestWaitMillis > LONG_WAIT_MILLIS && jobCounts.overdue === 0;
   return [
-    ...jobConcerns(jobCounts, where),
+    ...concerns(jobCounts, problem => countOf(jobCounts[problem], `${problem} job`) + where),
     ...(stalled ? [{text: `tasks${where} that wait for a worker`, style: "late"}] : []),
   ];
+}
+
+function durableConcerns({durable, durableStatus}) {
+  if (!durableStatus) return [];
+  if (!durableStatus.readable) return [{text: "durable timers that cannot be read", style: "bad"}];
+  return [
+    ...concerns(durable.jobCounts, problem => countOf(durable.jobCounts[problem], `${problem} cluster job`)),
+    ...timerConcerns(durable),
+  ];
+}
+
+function pausedNote({schedulers, durable}) {
+  const jobs = [...Object.values(schedulers), durable].reduce((sum, each) => sum + (each?.jobCounts.paused ?? 0), 0);
+  const names = durable?.timerCounts.paused ?? 0;
+  return (jobs > 0 ? ` ${countOf(jobs, "job")} ${jobs === 1 ? "is" : "are"} paused.` : "")
+      + (names > 0 ? ` The timers of ${countOf(names, "name")} are paused.` : "");
 }
 
 function show(text, style) {

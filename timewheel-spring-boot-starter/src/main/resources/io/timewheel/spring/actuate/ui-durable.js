@@ -2,22 +2,22 @@
 
 import {buttonCell} from "./ui-buttons.js";
 import {byId, html, setAttributes, setName, setText} from "./ui-dom.js";
-import {countOf, number} from "./ui-format.js";
+import {age, countOf, number} from "./ui-format.js";
 import {KeyedList} from "./ui-list.js";
 import {Notice} from "./ui-notices.js";
+import {LOOKS, concerns, nextAttempt, runningFor, simpleName, tallies} from "./ui-problems.js";
 
-/** The gravest first. Timers are parked when their handler has failed too often. */
-const LOOKS = [
-  {label: "Failing", style: "bad", fits: counts => counts.parked > 0},
-  {label: "Overdue", style: "late", fits: counts => counts.overdue > 0},
-  {label: "On time", style: "", fits: () => true},
-];
+const COLUMNS = ["Waiting", "Running", "Retrying", "Parked"];
 
 /** The line at the top gives up to this many names for a problem, and beyond that their number. */
 const MOST_NAMED = 3;
 
+/** Counts that are older than this say so. */
+const OLD_COUNT_MILLIS = 3000;
+
 export class DurableTable {
   #rows;
+  #jobText;
   #notice = new Notice("durable", byId("durable"), "counts");
   #unreadable = false;
 
@@ -27,13 +27,15 @@ export class DurableTable {
   }
 
   /** While the database cannot be read, the last counts stay. */
-  show(durable, status) {
+  show(durable, status, jobText) {
     byId("durable").hidden = !status;
     this.#unreadable = status?.readable === false;
     if (status?.readable) {
-      this.#rows.show(ranked(durable));
+      if (jobText !== this.#jobText) this.#rows.clear();
+      this.#jobText = jobText;
+      this.#rows.show(durable.timers.map(timers => ({...timers, now: durable.time})));
       this.#notice.readAt = Date.now() - status.ageMillis;
-      setText(byId("durable-counts"), `${number(durable.pending)} pending, on all instances`);
+      setText(byId("durable-counts"), summary(durable, status, jobText));
     }
     byId("durable-table").hidden = byId("durable-names").rows.length === 0;
   }
@@ -45,57 +47,69 @@ export class DurableTable {
 }
 
 /** For the line at the top. */
-export function durableConcerns(durable, status) {
-  if (!status) return [];
-  if (!status.readable) return [{text: "durable timers that cannot be read", style: "bad"}];
-  const all = ranked(durable);
-  return LOOKS.flatMap(({label, style}, rank) => {
-    const names = all.filter(each => each.rank === rank).map(({name}) => name);
-    if (!style || names.length === 0) return [];
-    const which = names.length > MOST_NAMED ? countOf(names.length, "name") : names.join(" and ");
-    return [{text: `${label.toLowerCase()} timers of ${which}`, style}];
+export function timerConcerns({timers, timerCounts}) {
+  return concerns(timerCounts, problem => {
+    const names = timers.filter(each => each.problem === problem.toUpperCase()).map(({name}) => name);
+    const count = timerCounts[problem];
+    return `${problem} timers of ${count > Math.min(MOST_NAMED, names.length) ? countOf(count, "name") : names.join(" and ")}`;
   });
 }
 
-/** The gravest first. A rank is an index into LOOKS. */
-function ranked(durable) {
-  return Object.entries(durable.names)
-      .map(([name, counts]) => ({name, counts, rank: LOOKS.findIndex(look => look.fits(counts))}))
-      .sort((one, other) => one.rank - other.rank);
+function summary({timers, timerCounts, pending}, {countAgeMillis}, jobText) {
+  return [
+    `${countOf(timerCounts.total, "name")} ${jobText ? "found" : "on all instances"}`,
+    ...tallies(timerCounts, timers.length),
+    pending == null
+        ? "waiting and retrying are not counted yet"
+        : countAgeMillis > OLD_COUNT_MILLIS && `waiting and retrying as of ${age(countAgeMillis)} ago`,
+  ].filter(Boolean).join(" · ");
 }
 
-function offers(name, counts) {
-  return [{
-    label: "Retry parked",
-    request: {action: "retry", timers: name},
-    done: ({retried}) => retried > 0
-        ? `Retrying ${countOf(retried, "parked timer")} of ${name}.`
-        : `No timer of ${name} was parked, so nothing was retried.`,
-    absent: counts.parked === 0,
-  }];
+function offers({name, paused, parked}) {
+  const offer = (label, action, done) => ({label, request: {action, timers: name}, done});
+  const retried = reply => reply.retried > 0
+      ? `Retrying ${countOf(reply.retried, "parked timer")} of ${name}${paused ? " once it is resumed" : ""}.`
+      : `No timer of ${name} was parked, so nothing was retried.`;
+  return [
+    paused
+        ? offer("Resume", "resume", () => `Resumed ${name} on all instances.`)
+        : offer("Pause", "pause", () => `Paused ${name} on all instances, until it is resumed.`),
+    {...offer("Retry parked", "retry", retried), absent: parked === 0},
+  ];
+}
+
+function stateDetail(timers) {
+  return [
+    timers.problem === "STUCK" && runningFor(timers, timers.now),
+    simpleName(timers.error),
+    nextAttempt(timers.nextAttempt, timers.now),
+    timers.overdue > 0 && `${number(timers.overdue)} overdue`,
+    timers.paused && `${timers.problem ? "paused " : ""}on all instances`,
+  ].filter(Boolean).join(", ");
 }
 
 function nameRow(name, act) {
   const title = html("th", {scope: "row"});
   setName(title, name);
   const state = html("span", {class: "state"});
-  const [pending, overdue, parked] = ["Pending", "Overdue", "Parked"]
-      .map(label => html("td", {"data-label": label, class: "number"}));
+  const detail = html("small");
+  const counts = COLUMNS.map(label => html("td", {"data-label": label, class: "number"}));
   const buttons = buttonCell(name, act);
-  const element = html("tr", {}, title, html("td", {class: "wide"}, state), pending, overdue, parked, buttons.element);
+  const element = html("tr", {}, title, html("td", {class: "wide"}, state, detail), ...counts, buttons.element);
 
-  function update({counts, rank}) {
-    setAttributes(element, {class: LOOKS[rank].style});
-    setText(state, LOOKS[rank].label);
-    setText(pending, number(counts.pending));
-    setText(overdue, number(counts.overdue));
-    setText(parked, number(counts.parked));
-    buttons.update(offers(name, counts));
+  function update(timers) {
+    const [label, style] = LOOKS[timers.problem ?? (timers.paused ? "PAUSED" : "ON_TIME")];
+    setAttributes(element, {class: style});
+    setText(state, label);
+    setName(detail, stateDetail(timers));
+    COLUMNS.forEach((column, index) => setText(counts[index], number(timers[column.toLowerCase()])));
+    buttons.update(offers(timers));
   }
 
   function showGone() {
     setAttributes(element, {class: "idle gone"});
     setText(state, "No longer listed");
+    setText(detail, "");
   }
 
   return {element, update, showGone};

@@ -10,7 +10,8 @@ const EXACT_TIMES = new Intl.DateTimeFormat(undefined, {
 
 export const TIME_ZONE = TIMES.resolvedOptions().timeZone;
 
-export const number = value => NUMBERS.format(value);
+/** A dash stands for a number that is not known. */
+export const number = value => value == null ? "–" : NUMBERS.format(value);
 
 /** "1 job", "2 jobs". */
 export const countOf = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;

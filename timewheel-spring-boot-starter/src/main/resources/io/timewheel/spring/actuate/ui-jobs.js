@@ -1,88 +1,98 @@
-// The table of jobs.
+// The table of jobs: those that this instance keeps in memory, and the durable ones.
 
 import {buttonCell} from "./ui-buttons.js";
 import {byId, html, setAttributes, setName, setText} from "./ui-dom.js";
-import {countOf, duration, localTime, number, relative} from "./ui-format.js";
-import {inMemory} from "./ui-kinds.js";
+import {duration, localTime, number, relative} from "./ui-format.js";
+import {DURABLE, inMemory} from "./ui-kinds.js";
 import {KeyedList} from "./ui-list.js";
+import {LOOKS, OUTCOMES, PROBLEMS, runningFor, simpleName, tallies} from "./ui-problems.js";
+import {runsRow} from "./ui-runs.js";
 
 const SEARCH_ABOVE = 10;
-
-/** The label and the style for each problem and state. */
-const LOOKS = {
-  STUCK: ["Stuck", "bad"],
-  FAILING: ["Failing", "bad"],
-  OVERDUE: ["Overdue", "late"],
-  RUNNING: ["Running", "busy"],
-  WAITING: ["Waiting", "busy"],
-  SCHEDULED: ["Scheduled", ""],
-  PAUSED: ["Paused", "idle"],
-  ENDED: ["Ended", "idle"],
-  CANCELLED: ["Cancelled", "idle"],
-};
-
-const OUTCOMES = {SUCCEEDED: "Succeeded", FAILED: "Failed", TIMED_OUT: "Timed out"};
-
-const PROBLEMS = ["stuck", "failing", "overdue"];
 
 export class JobTable {
   #rows;
   #query;
+  #lastDurable;
 
-  /** `act(offer)` is called when a button is pressed. */
-  constructor(act) {
-    this.#rows = new KeyedList(byId("jobs"), ({job, kind}) => JSON.stringify([kind.id, job.name]),
-        ({job}) => jobRow(job.name, act));
+  /** The names of the durable jobs that show their runs. */
+  opened = new Set();
+
+  /** `act(offer)` is called when a button is pressed, and `refresh()` when a job is opened or closed. */
+  constructor(act, refresh) {
+    const toggle = name => {
+      if (!this.opened.delete(name)) this.opened.add(name);
+      refresh();
+    };
+    this.#rows = new KeyedList(byId("jobs"),
+        ({job, kind, isRuns}) => JSON.stringify([kind.id, job.name, isRuns]),
+        ({job, kind, isRuns}) => isRuns ? runsRow(job.name) : jobRow(job.name, kind, act, toggle));
   }
 
-  show({jobs, jobCounts, time}, scheduler, jobText) {
+  /** `reply` is the endpoint's. While the database cannot be read, the last durable jobs stay, dimmed. */
+  show(reply, scheduler, jobText) {
     const query = JSON.stringify([scheduler, jobText]);
-    if (query !== this.#query) this.#rows.clear();
+    if (query !== this.#query) {
+      this.#rows.clear();
+      this.#lastDurable = null;
+    }
     this.#query = query;
-    const kind = inMemory(scheduler);
-    this.#rows.show(jobs.map(job => ({job, kind, now: time})));
+    this.#lastDurable = reply.durableStatus && (reply.durable ?? this.#lastDurable);
+    const sources = [
+      {report: reply.schedulers[scheduler], kind: inMemory(scheduler), stale: false},
+      {report: this.#lastDurable, kind: DURABLE, stale: !reply.durable},
+    ].filter(({report}) => report);
+    const entries = sources
+        .flatMap(({report, kind, stale}) =>
+            report.jobs.map(job => ({job, kind, stale, now: report.time, isOpen: this.opened.has(job.name)})))
+        .sort(gravestFirst);
+    this.#rows.show(entries.flatMap(entry => entry.kind.hasHistory ? [entry, {...entry, isRuns: true}] : [entry]));
+    const counts = sum(sources.map(({report}) => report.jobCounts));
     byId("job-table").hidden = byId("jobs").rows.length === 0;
-    if (jobCounts.total > SEARCH_ABOVE) byId("job-search-box").hidden = false;
-    setText(byId("job-counts"), summary(jobCounts, jobs.length, jobText));
+    if (counts.total + (reply.durable?.timerCounts.total ?? 0) > SEARCH_ABOVE) byId("job-search-box").hidden = false;
+    setText(byId("job-counts"), summary(counts, entries.length, jobText));
   }
 }
 
-/** For the line at the top. `where` follows each count, such as " in taskScheduler". */
-export function jobConcerns(counts, where) {
-  return PROBLEMS.filter(problem => counts[problem] > 0).map(problem =>
-      ({text: countOf(counts[problem], `${problem} job`) + where, style: LOOKS[problem.toUpperCase()][1]}));
+function gravestFirst({job: one}, {job: other}) {
+  const rank = ({problem}) => problem ? PROBLEMS.indexOf(problem.toLowerCase()) : PROBLEMS.length;
+  return rank(one) - rank(other) || (one.name > other.name) - (one.name < other.name);
+}
+
+function sum(counts) {
+  return Object.fromEntries(["total", "paused", ...PROBLEMS]
+      .map(field => [field, counts.reduce((total, each) => total + (each[field] ?? 0), 0)]));
 }
 
 function summary(counts, listed, jobText) {
   if (counts.total === 0) {
-    return jobText ? "No name contains that." : "None. Each @Scheduled method would be one.";
+    return jobText ? "No name contains that." : "None. Each @Scheduled or @DurableScheduled method would be one.";
   }
-  return [
-    `${number(counts.total)} ${jobText ? "found" : "in all"}`,
-    ...[...PROBLEMS, "paused"]
-        .filter(kind => counts[kind] > 0)
-        .map(kind => `${number(counts[kind])} ${kind}`),
-    ...(listed < counts.total ? [`${listed} listed`] : []),
-  ].join(" · ");
+  return [`${number(counts.total)} ${jobText ? "found" : "in all"}`, ...tallies(counts, listed)].join(" · ");
 }
 
-function jobRow(name, act) {
-  const schedule = html("small");
-  const state = twoLines({}, "state");
+function jobRow(name, kind, act, toggle) {
+  const schedule = html("span");
+  const title = html("th", {scope: "row"},
+      jobName(name), html("small", {}, html("span", {class: "scope"}, kind.scope), " ", schedule));
+  const state = twoLines({class: "status"}, "state");
   const nextRun = twoLines({"data-label": "Next"});
   const lastRun = twoLines({"data-label": "Last", class: "wide"});
+  const opener = html("button", {class: "opener", "aria-label": `Recent runs: ${name}`}, "Recent runs");
+  opener.onclick = () => toggle(name);
+  if (kind.hasHistory) title.append(opener);
   const runs = html("td", {"data-label": "Runs", class: "number"});
   const failures = html("td", {"data-label": "Failures", class: "number"});
   const buttons = buttonCell(name, act);
-  const element = html("tr", {},
-      html("th", {scope: "row"}, jobName(name), schedule),
-      state.cell, nextRun.cell, lastRun.cell, runs, failures, buttons.element);
+  const element = html("tr", {}, title, state.cell, nextRun.cell, lastRun.cell, runs, failures, buttons.element);
 
-  function update({job, kind, now}) {
+  function update({job, now, stale, isOpen}) {
     const [label, style] = LOOKS[job.problem ?? job.state];
-    setAttributes(element, {class: style});
+    setAttributes(element, {class: stale ? `${style} stale` : style});
+    setAttributes(opener, {"aria-expanded": isOpen});
     setName(schedule, job.schedule);
     state.set(label, stateDetail(job, kind, now));
+    setAttributes(state.cell, {title: job.runningSince ? `Running since ${localTime(job.runningSince)}` : job.error ?? ""});
     nextRun.set(...(job.nextRun ? [relative(job.nextRun, now), localTime(job.nextRun)] : ["–", ""]));
     lastRun.set(...lastRunLines(job.lastRun, now));
     setAttributes(lastRun.cell, {title: job.lastRun?.error ?? ""});
@@ -113,25 +123,19 @@ function jobName(name) {
 
 function stateDetail(job, kind, now) {
   return [
-    job.runningSince && `running for ${duration(Date.parse(now) - Date.parse(job.runningSince))}`,
-    job.scheduleError && `stopped by ${simpleName(job.scheduleError)}`,
-    job.state === "WAITING" && "waits for a worker",
+    runningFor(job, now),
+    ...kind.notes(job, now),
     job.paused && (job.problem || job.state !== "PAUSED" ? `paused ${kind.pausedNote}` : kind.pausedNote),
   ].filter(Boolean).join(", ");
 }
 
 function lastRunLines(run, now) {
   if (!run) return ["–", ""];
-  const errorClass = run.error && simpleName(run.error);
   return [
     `${OUTCOMES[run.outcome]} ${relative(run.started, now)}`,
-    [errorClass, `took ${duration(run.durationMillis)}, ${duration(run.latenessMillis)} late`]
+    [simpleName(run.error), `took ${duration(run.durationMillis)}, ${duration(run.latenessMillis)} late`]
         .filter(Boolean).join("\n"),
   ];
-}
-
-function simpleName(className) {
-  return className.slice(className.lastIndexOf(".") + 1);
 }
 
 function twoLines(attributes, firstClass = "") {

@@ -26,7 +26,7 @@ export function isAimedAt(element) {
 
 /** Makes a change. The row under the pointer does not move, and the focus is not lost. */
 export function keepingPlace(change) {
-  const cell = pointed?.closest(".cards tbody :is(th, td)");
+  const cell = pointed?.closest(".cards > tbody > tr > *");
   const top = cell?.getBoundingClientRect().top;
   const focusPath = [];
   for (let element = document.activeElement; element; element = element.parentElement) focusPath.push(element);

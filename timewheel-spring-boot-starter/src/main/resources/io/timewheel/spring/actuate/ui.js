@@ -19,7 +19,7 @@ const REFRESH_MILLIS = 1000;
 const PATIENCE_MILLIS = 3000;
 
 const notice = new Notice("app", byId("figures"), "figures");
-const jobTable = new JobTable(act);
+const jobTable = new JobTable(act, refresh);
 const durableTable = new DurableTable(act);
 const wheel = new Wheel(openSlot);
 const slotPanel = new SlotPanel(openSlot);
@@ -63,9 +63,10 @@ async function read() {
   const jobText = byId("job-search").value.trim();
   const slot = choice.slot;
   // A search also narrows the counts, and the line at the top needs them all.
-  const [reply, whole = reply] = await Promise.all([readReport(jobText), ...(jobText ? [readReport("")] : [])]);
+  const [reply, whole = reply] = await Promise.all(
+      [readReport(jobText, [...jobTable.opened]), ...(jobText ? [readReport("")] : [])]);
   const names = Object.keys(reply.schedulers);
-  if (names.length === 0) throw new Error("The application has no TimeWheelScheduler.");
+  if (names.length === 0 && !reply.durableStatus) throw new Error("The application has no TimeWheelScheduler.");
   const scheduler = names.includes(choice.scheduler) ? choice.scheduler : names[0];
   const sample = slot && await readSlot(scheduler, slot);
   return {reply, whole, scheduler, jobText, sample};
@@ -79,11 +80,14 @@ function draw({reply, whole, scheduler, jobText, sample}) {
   notice.readAt = Date.now();
   document.body.classList.toggle("controlled", Boolean(shown.control));
   byId("figures").hidden = false;
-  setText(byId("as-of"), `As of ${localTime(report.time)}. Times are in ${TIME_ZONE}.`);
+  setText(byId("as-of"), `As of ${localTime((report ?? reply.durable)?.time ?? new Date().toISOString())}. Times are in ${TIME_ZONE}.`);
   showSchedulers(Object.keys(reply.schedulers));
   showAttention(whole);
-  jobTable.show(report, scheduler, jobText);
-  durableTable.show(reply.durable, reply.durableStatus);
+  jobTable.show(reply, scheduler, jobText);
+  durableTable.show(reply.durable, reply.durableStatus, jobText);
+  // An application can have durable timers beside a scheduler of another make.
+  byId("wheel-section").hidden = !report;
+  if (!report) return;
   showTotals(report);
   wheel.show(report.levels, sample);
   slotPanel.show(report, sample);
@@ -93,7 +97,7 @@ function draw({reply, whole, scheduler, jobText, sample}) {
 function showSchedulers(names) {
   schedulerOptions.show(names);
   if (byId("scheduler").value !== shown.scheduler) byId("scheduler").value = shown.scheduler;
-  byId("scheduler-choice").hidden = names.length === 1;
+  byId("scheduler-choice").hidden = names.length <= 1;
 }
 
 function showFreshness() {

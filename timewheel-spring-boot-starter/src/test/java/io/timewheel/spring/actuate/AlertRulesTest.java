@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
@@ -83,13 +84,41 @@ class AlertRulesTest {
           .untilAsserted(
               () ->
                   assertThat(firing(app))
-                      .containsExactly("DurableTimersOverdue", "DurableTimersParked"));
+                      .containsExactly(
+                          "DurableFailing", "DurableTimersOverdue", "DurableTimersParked"));
       DurableTimers timers = app.getBean(DurableTimers.class);
       app.getBean(RemindersApp.class).mailIsUp = true;
       timers.retryAll("reminder");
       timers.cancel("invoice", "secret-3");
       await().untilAsserted(() -> assertThat(firing(app)).isEmpty());
     }
+  }
+
+  @Test
+  void aDurableJobAlertsWhenStuckFailingLongWithoutSuccessOrUndeclared() {
+    List<String> database = BillingApp.newDatabase();
+    try (var other = BillingApp.start(BillingApp.Time.class, database)) {
+      try (var app = BillingApp.start(BillingApp.class, database)) {
+        CountDownLatch mayEnd = BillingApp.hang(app);
+        BillingApp.advance(app, Duration.ofSeconds(11));
+        awaitFiring(app, "DurableStuck");
+        mayEnd.countDown();
+        awaitFiring(app);
+        BillingApp.runOnce(app, BillingApp::fail);
+        awaitFiring(app, "DurableFailing");
+        BillingApp.runOnce(app, () -> null);
+        BillingApp.timers(app).pause(BillingApp.JOB);
+        awaitFiring(app);
+        BillingApp.advance(app, Duration.ofHours(27));
+        awaitFiring(app, "DurableJobNoSuccess");
+      }
+      BillingApp.advance(other, Duration.ofHours(28));
+      awaitFiring(other, "DurableJobNoSuccess", "DurableJobUndeclared");
+    }
+  }
+
+  private static void awaitFiring(ApplicationContext app, String... alerts) {
+    await().untilAsserted(() -> assertThat(firing(app)).containsExactly(alerts));
   }
 
   static class Bare {}

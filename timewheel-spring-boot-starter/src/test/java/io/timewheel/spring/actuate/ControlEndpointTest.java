@@ -132,6 +132,49 @@ class ControlEndpointTest {
   }
 
   @Test
+  void steersDurableJobsAndNames(CapturedOutput log) throws Exception {
+    try (var app = BillingApp.start()) {
+      DurableTimers timers = BillingApp.timers(app);
+      assertThat(post(app, order("pause", "invoices")).body())
+          .contains("\"scheduler\":\"@DurableScheduled\"", "\"state\":\"PAUSED\"");
+      assertThat(log).contains("Asked over HTTP to pause the durable job 'invoices'");
+      assertThat(post(app, order("run", "invoices")).statusCode()).isEqualTo(200);
+      await()
+          .untilAsserted(
+              () ->
+                  assertThat(
+                          Apps.json(app, "/actuator/timewheel?runs=nobody,invoices")
+                              .<List<String>>read("$.durable.jobs[0].recentRuns[*].outcome"))
+                      .containsExactly("SUCCEEDED"));
+      assertThat(
+              Apps.json(app, "/actuator/timewheel?job=ORDER").<List<String>>read("$.durable..name"))
+          .containsExactly("order-expiry");
+
+      Job namesake =
+          app.getBean(TimeWheelScheduler.class).job("invoices", () -> {}, context -> Instant.MAX);
+      namesake.pause();
+      post(app, order("resume", "invoices"));
+      assertThat(namesake.status().paused()).isFalse();
+      assertThat(timers.isPaused("invoices")).isTrue();
+      post(app, order("resume", "invoices", "@DurableScheduled"));
+      assertThat(timers.isPaused("invoices")).isFalse();
+
+      assertThat(post(app, onTimers("pause", "order-expiry")).body())
+          .isEqualTo("{\"timers\":\"order-expiry\",\"paused\":true}");
+      assertThat(timers.isPaused("order-expiry")).isTrue();
+      post(app, onTimers("resume", "order-expiry"));
+      assertThat(timers.isPaused("order-expiry")).isFalse();
+
+      checkRefusal(post(app, onTimers("pause", "nobody")), 404, "Unknown timers 'nobody'");
+      checkRefusal(post(app, onTimers("pause", "no name")), 404, "Unknown timers 'no name'");
+      checkRefusal(post(app, onTimers("run", "order-expiry")), 400, "'job'");
+      checkRefusal(post(app, order("run", "order-expiry")), 404, "Unknown job 'order-expiry'");
+      checkRefusal(post(app, order("remove", "no name")), 404, "Unknown job 'no name'");
+      checkRefusal(post(app, order("remove", "invoices")), 400, "A live instance declares");
+    }
+  }
+
+  @Test
   void aJobDoesNotInheritTheCallersContext() {
     try (var app = ObservedApp.start("none")) {
       ThreadLocal<String> login = new InheritableThreadLocal<>();
@@ -239,7 +282,11 @@ class ControlEndpointTest {
   }
 
   private static String retry(String timers) {
-    return "{\"action\": \"retry\", \"timers\": \"%s\"}".formatted(timers);
+    return onTimers("retry", timers);
+  }
+
+  private static String onTimers(String action, String timers) {
+    return "{\"action\": \"%s\", \"timers\": \"%s\"}".formatted(action, timers);
   }
 
   private static Job sweep(ApplicationContext app) {

@@ -104,8 +104,8 @@ class DurableSetUpTest {
           .untilAsserted(
               () -> {
                 DocumentContext report = Apps.json(app, "/actuator/timewheel");
-                assertThat(report.<Object>read("$.durable"))
-                    .isEqualTo(
+                assertThat(report.<Map<String, Object>>read("$.durable"))
+                    .containsAllEntriesOf(
                         Map.of(
                             "pending",
                             2,

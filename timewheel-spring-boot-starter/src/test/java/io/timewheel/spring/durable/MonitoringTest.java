@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.timewheel.spring.Apps;
+import io.timewheel.spring.actuate.DurableReport;
 import io.timewheel.spring.actuate.TimeWheelEndpoint;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Import;
 
@@ -50,32 +52,43 @@ class MonitoringTest extends OnDatabases {
             settings(database, "management.endpoints.web.exposure.include=*"))) {
       MeterRegistry meters = app.getBean(MeterRegistry.class);
       assertThat(meters.get("timewheel.durable.timers").tag("name", "job").gauges())
-          .hasSize(3)
+          .hasSize(5)
           .allMatch(gauge -> gauge.getId().getTag("state") != null);
       app.getBean(DurableTimers.class).schedule("unhandled", "key", Instant.EPOCH, null);
-      eventually().until(() -> pending(app).value() == 1);
-      assertThat(
-              meters
-                  .get("timewheel.durable.timers")
-                  .tags("name", "unhandled", "state", "overdue")
-                  .gauge()
-                  .value())
-          .isEqualTo(1);
       TimeWheelEndpoint endpoint = app.getBean(TimeWheelEndpoint.class);
-      assertThat(endpoint.timewheel().durable().names())
-          .containsExactly(
-              Map.entry("job", new DurableTimers.Counts(0, 0, 0)),
-              Map.entry("unhandled", new DurableTimers.Counts(1, 1, 0)));
+      eventually()
+          .ignoreExceptions()
+          .untilAsserted(
+              () -> {
+                assertThat(pending(app).value()).isEqualTo(1);
+                assertThat(
+                        meters
+                            .get("timewheel.durable.timers")
+                            .tags("name", "unhandled", "state", "overdue")
+                            .gauge()
+                            .value())
+                    .isEqualTo(1);
+                assertThat(endpoint.timewheel().durable().names())
+                    .containsExactly(
+                        Map.entry("job", new DurableReport.Counts(0L, 0, 0)),
+                        Map.entry("unhandled", new DurableReport.Counts(1L, 1, 0)));
+              });
 
-      // While the meters' count hangs, the endpoint starts none of its own.
+      // While the meters' two queries hang, the endpoint starts none of its own.
       var answers = new CountDownLatch(1);
-      Tap tap = app.getBean(Tap.class);
-      tap.listen(statement -> answers.await());
+      var hanging = new AtomicInteger();
+      app.getBean(Tap.class)
+          .listen(
+              statement -> {
+                if (Thread.currentThread().getName().contains("counts")) {
+                  hanging.incrementAndGet();
+                  answers.await();
+                }
+              });
       try {
-        eventually().until(() -> Double.isNaN(pending(app).value()));
-        long counts = tap.count("select name, count");
+        eventually().until(() -> Double.isNaN(pending(app).value()) && hanging.get() == 2);
         assertThat(endpoint.timewheel().durableStatus().readable()).isFalse();
-        assertThat(tap.count("select name, count")).isEqualTo(counts);
+        assertThat(hanging).hasValue(2);
       } finally {
         answers.countDown();
       }
@@ -125,7 +138,7 @@ class MonitoringTest extends OnDatabases {
                   assertThat(traits(thread, app))
                       .isEqualTo("daemon false, priority 5, own loader true"));
       assertThat(traits)
-          .containsEntry("poller", "daemon false, priority 5, own loader true, tenant null")
+          .containsEntry("dispatcher", "daemon false, priority 5, own loader true, tenant null")
           .containsEntry("chores", "daemon true, priority 5, own loader true, tenant null")
           .containsEntry("counts", "daemon true, priority 5, own loader true, tenant null");
     }

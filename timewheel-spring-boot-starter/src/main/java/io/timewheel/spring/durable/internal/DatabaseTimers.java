@@ -20,7 +20,7 @@ import io.timewheel.spring.durable.internal.model.TimerId;
 import io.timewheel.spring.durable.internal.model.TimerQueue;
 import io.timewheel.spring.durable.internal.model.TimerStore;
 import io.timewheel.spring.durable.internal.model.Timing;
-import io.timewheel.spring.durable.internal.observe.DurableCounts;
+import io.timewheel.spring.durable.internal.observe.FigureReader;
 import io.timewheel.spring.durable.internal.observe.Observations;
 import java.io.IOException;
 import java.time.Duration;
@@ -50,6 +50,7 @@ public class DatabaseTimers implements DurableTimers, InitializingBean, Disposab
   private final Application application;
   private final Observations observations;
   private final DeliveryControl delivery;
+  private final FigureReader figures;
   private final Executor outsideTransaction;
 
   /**
@@ -69,11 +70,23 @@ public class DatabaseTimers implements DurableTimers, InitializingBean, Disposab
     this.application = application;
     this.observations = observations;
     this.delivery = new DeliveryControl(store, application, timing);
+    this.figures =
+        new FigureReader(
+            store,
+            application.handlers(),
+            application.settings(),
+            delivery::now,
+            timing.undeclaredAfter());
   }
 
   /** Makes timers follow a test's time. Call it before the start. */
   public void setManualTime(ManualTime time) {
     delivery.setManualTime(time);
+  }
+
+  /** For the endpoint and the gauges. */
+  public FigureReader figures() {
+    return figures;
   }
 
   @Override
@@ -241,7 +254,11 @@ public class DatabaseTimers implements DurableTimers, InitializingBean, Disposab
 
   @Override
   public Counts counts() {
-    return DurableCounts.sum(countsByName().values());
+    Collection<Counts> names = countsByName().values();
+    return new Counts(
+        names.stream().mapToLong(Counts::pending).sum(),
+        names.stream().mapToLong(Counts::overdue).sum(),
+        names.stream().mapToLong(Counts::parked).sum());
   }
 
   @Override

@@ -24,6 +24,9 @@ public interface Rows {
   /** Proof of a commit, for when a timer's own row cannot give it. */
   ReceiptRows receipts();
 
+  /** The timers and the history, for monitoring. */
+  FigureRows figures();
+
   /** The time by the database's own clock. */
   Instant databaseTime();
 }

@@ -1,6 +1,7 @@
 package io.timewheel.spring.durable.internal.jdbc.store;
 
 import io.timewheel.spring.durable.internal.jdbc.dialect.Sql;
+import io.timewheel.spring.durable.internal.model.FigureRows;
 import io.timewheel.spring.durable.internal.model.HeartbeatRows;
 import io.timewheel.spring.durable.internal.model.NameRows;
 import io.timewheel.spring.durable.internal.model.ReceiptRows;
@@ -38,6 +39,11 @@ record SqlRows(Sql sql, SqlClaimRows claims) implements Rows {
   @Override
   public ReceiptRows receipts() {
     return new SqlReceiptRows(sql);
+  }
+
+  @Override
+  public FigureRows figures() {
+    return new SqlFigureRows(sql);
   }
 
   @Override
