@@ -2,6 +2,7 @@ package io.timewheel.spring.durable;
 
 import java.lang.annotation.Documented;
 import java.lang.annotation.ElementType;
+import java.lang.annotation.Repeatable;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
@@ -9,9 +10,9 @@ import org.springframework.aot.hint.annotation.Reflective;
 import org.springframework.scheduling.support.CronExpression;
 
 /**
- * Runs a bean method on a schedule, once for all instances that share the database. It returns
- * {@code void}, and takes nothing or a {@link DurableAttempt}. The schedule is stored at start-up,
- * as by {@link DurableTimers#scheduleRecurring}.
+ * Runs a bean method on a schedule, once for all instances that share the database. It takes
+ * nothing or a {@link DurableAttempt}. The schedule is stored at start-up, as by {@link
+ * DurableTimers#scheduleRecurring}.
  *
  * <pre>{@code
  * @DurableScheduled(name = "invoices", cron = "0 0 3 * * *", zone = "Europe/Paris")
@@ -19,10 +20,11 @@ import org.springframework.scheduling.support.CronExpression;
  * }</pre>
  *
  * <p>It needs exactly one of {@link #cron}, {@link #fixedDelay} and {@link #fixedRate}. Runs never
- * overlap, and a restart does not reset the time of the next. Every attribute may have
- * placeholders.
+ * overlap, and a restart does not reset the time of the next. Every attribute may have placeholders
+ * and expressions. If the annotation is repeated, each is a job of its own and needs its own name.
  */
-@Target(ElementType.METHOD)
+@Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
+@Repeatable(DurableScheduled.List.class)
 @Retention(RetentionPolicy.RUNTIME)
 @Documented
 @Reflective
@@ -53,4 +55,14 @@ public @interface DurableScheduled {
 
   /** The zone of the expression. By default it is the JVM's. */
   String zone() default "";
+
+  /** Holds the annotations of a method that has several. */
+  @Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
+  @Retention(RetentionPolicy.RUNTIME)
+  @Documented
+  @Reflective
+  @interface List {
+    /** The jobs. */
+    DurableScheduled[] value();
+  }
 }

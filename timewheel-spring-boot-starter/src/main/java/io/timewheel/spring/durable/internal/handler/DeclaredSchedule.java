@@ -36,7 +36,7 @@ public record DeclaredSchedule(
 
   /** Returns null if the method is switched off, and throws if an attribute is invalid. */
   static @Nullable DeclaredSchedule of(
-      DurableScheduled annotation, Class<?> beanType, Method method, StringValueResolver values) {
+      DurableScheduled annotation, HandlerBean bean, Method method, StringValueResolver values) {
     UnaryOperator<String> resolve =
         text -> Objects.toString(values.resolveStringValue(text), "").strip();
     try {
@@ -53,12 +53,12 @@ public record DeclaredSchedule(
                   + delay
                   + "' and '"
                   + rate
-                  + "'");
+                  + "'. For a single run, call DurableTimers.scheduleIfAbsent");
       if (cron.equals(Scheduled.CRON_DISABLED)) {
         return null;
       }
       String given = resolve.apply(annotation.name());
-      String name = TimerId.checkName(given.isEmpty() ? defaultName(beanType, method) : given);
+      String name = TimerId.checkName(given.isEmpty() ? defaultName(bean.type(), method) : given);
       if (!cron.isEmpty()) {
         Assert.isTrue(
             initialDelay.isEmpty(),
@@ -75,7 +75,8 @@ public record DeclaredSchedule(
           initialDelay.isEmpty() ? Duration.ZERO : duration("initialDelay", initialDelay));
     } catch (IllegalArgumentException | DateTimeException invalid) {
       throw new IllegalStateException(
-          "Invalid @DurableScheduled on " + method + ": " + invalid.getMessage(), invalid);
+          "Invalid @DurableScheduled on " + bean.describe(method) + ": " + invalid.getMessage(),
+          invalid);
     }
   }
 
@@ -91,11 +92,24 @@ public record DeclaredSchedule(
         : DueTimes.after(now, initialDelay);
   }
 
+  boolean hasTimesOf(@Nullable DeclaredSchedule other) {
+    return other != null
+        && inZone.apply(ZoneOffset.UTC).text().equals(other.inZone.apply(ZoneOffset.UTC).text());
+  }
+
   private static DeclaredSchedule ofCron(String name, String cron, String zone) {
-    CronRecurrence parsed =
-        CronRecurrence.of(cron, zone.isEmpty() ? ZoneOffset.UTC : ZoneId.of(zone));
+    CronRecurrence parsed = CronRecurrence.of(cron, zone.isEmpty() ? ZoneOffset.UTC : zone(zone));
     return new DeclaredSchedule(
         name, clocks -> zone.isEmpty() ? new CronRecurrence(parsed.cron(), clocks) : parsed, null);
+  }
+
+  /** {@code Scheduled} also takes the spellings of {@code TimeZone}, such as PST and GMT+5:30. */
+  private static ZoneId zone(String text) {
+    try {
+      return ZoneId.of(text);
+    } catch (DateTimeException unknown) {
+      return StringUtils.parseTimeZoneString(text).toZoneId();
+    }
   }
 
   private static Duration duration(String attribute, String text) {
@@ -109,7 +123,7 @@ public record DeclaredSchedule(
   }
 
   private static String defaultName(Class<?> beanType, Method method) {
-    String name = beanType.getName().replace('$', '.') + "." + method.getName();
+    String name = (beanType.getName() + "." + method.getName()).replace('$', '.');
     while (name.length() > TimerId.MAX_NAME_LENGTH
         && StringUtils.countOccurrencesOf(name, ".") > 1) {
       name = name.substring(name.indexOf('.') + 1);

@@ -3,66 +3,83 @@ package io.timewheel.spring.durable.internal.handler;
 import io.timewheel.spring.durable.DurableAttempt;
 import io.timewheel.spring.durable.DurableHandler;
 import io.timewheel.spring.durable.DurableScheduled;
+import io.timewheel.spring.durable.DurableTimers;
 import io.timewheel.spring.durable.ParkTimerException;
 import io.timewheel.spring.durable.internal.model.Claim;
 import java.io.IOException;
+import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
+import java.util.Set;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Flow;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.GenericTypeResolver;
+import org.springframework.core.KotlinDetector;
 import org.springframework.core.NestedExceptionUtils;
+import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.util.Assert;
 
 /** One {@link DurableHandler} or {@link DurableScheduled} method. */
 public final class Handler {
-  final Method method;
+  private static final Set<String> TRANSACTIONAL =
+      Set.of(
+          "org.springframework.transaction.annotation.Transactional",
+          "jakarta.transaction.Transactional");
 
   /** Null for a {@link DurableHandler}. */
   public final @Nullable DeclaredSchedule schedule;
 
-  private final Owner owner;
+  private final HandlerBean owner;
+  private final Method method;
   private final boolean takesAttempt;
   private final @Nullable Type payloadType;
 
-  /**
-   * The bean that has the method.
-   *
-   * @param name tells the same method on two beans apart
-   * @param bean gives the bean's outermost proxy, so that {@code @Transactional} applies
-   */
-  record Owner(String name, Supplier<Object> bean, Class<?> type) {}
+  /** Until it is called without {@link MethodEnd}, and that is logged. */
+  private final AtomicBoolean promisesExactlyOnce;
 
-  Handler(Owner owner, Method method, @Nullable DeclaredSchedule schedule) {
+  private volatile @Nullable Callee callee;
+
+  private record Callee(Object instance, Method method) {}
+
+  Handler(HandlerBean owner, Method method, @Nullable DeclaredSchedule schedule) {
     this.owner = owner;
     this.method = method;
     this.schedule = schedule;
     List<Class<?>> parameters = List.of(method.getParameterTypes());
     this.takesAttempt = parameters.contains(DurableAttempt.class);
     this.payloadType = payloadType(method, owner.type());
+    this.promisesExactlyOnce =
+        new AtomicBoolean(isTransactional(method) || isTransactional(owner.type()));
+    // A method that returned before its work was done would complete the timer too soon.
+    Assert.state(
+        !isAsynchronous(method, owner.type()),
+        () ->
+            "A durable method must not be @Async, suspend, or return a future or a reactive type: "
+                + this
+                + ". Wait for the work inside the method, since its return completes the timer.");
     int others = parameters.size() - (takesAttempt ? 1 : 0);
-    boolean fits =
+    Assert.state(
         (!takesAttempt || parameters.indexOf(DurableAttempt.class) == others)
             && (schedule != null
                 ? others == 0
-                : (others == 1 || others == 2) && parameters.get(0) == String.class);
-    // A method that returned before its work was done would complete the timer too soon.
-    Assert.state(
-        fits
-            && method.getReturnType() == void.class
-            && !AnnotatedElementUtils.hasAnnotation(method, Async.class)
-            && !AnnotatedElementUtils.hasAnnotation(owner.type(), Async.class),
+                : (others == 1 || others == 2) && parameters.get(0) == String.class),
         () ->
             (schedule != null
-                    ? "A @DurableScheduled method must return void, take nothing or a DurableAttempt,"
-                    : "A @DurableHandler method must return void, take (String key) or (String key, T payload), optionally followed by a DurableAttempt,")
-                + " and not be @Async: "
-                + method);
+                    ? "A @DurableScheduled method must take nothing or a DurableAttempt: "
+                    : "A @DurableHandler method must take (String key) or (String key, T payload), optionally followed by a DurableAttempt: ")
+                + this);
   }
 
   /** Null if the method takes no payload. */
@@ -96,21 +113,72 @@ public final class Handler {
     if (takesAttempt) {
       arguments.add(attempt);
     }
-    Object target = owner.bean().get();
-    Method invocable = AopUtils.selectInvocableMethod(method, target.getClass());
-    MethodEnd.listenDuring(
-        method,
-        listener,
-        () -> AopUtils.invokeJoinpointUsingReflection(target, invocable, arguments.toArray()));
+    Callee called = callee();
+    boolean heard =
+        MethodEnd.listenDuring(
+            method,
+            listener,
+            () ->
+                AopUtils.invokeJoinpointUsingReflection(
+                    called.instance(), called.method(), arguments.toArray()));
+    if (!heard && promisesExactlyOnce.getAndSet(false)) {
+      LogFactory.getLog(DurableTimers.class)
+          .warn(
+              "The @Transactional method "
+                  + this
+                  + " runs at least once, not exactly once. Its timer can be completed in its"
+                  + " transaction only if that comes from an ordinary Spring proxy. This bean has"
+                  + " none, or one that is frozen, opaque or has no fixed target.");
+    }
   }
 
-  /** Throws if the bean is behind a proxy that does not have the method. */
+  /** Throws if the bean is behind a proxy through which the method cannot be reached. */
   void checkCallable() {
-    AopUtils.selectInvocableMethod(method, owner.bean().get().getClass());
+    var unused = callee();
   }
 
+  boolean isOnSameBeanAs(Handler other) {
+    return owner.name().equals(other.owner.name());
+  }
+
+  /** Whether both come from one annotation, perhaps on two instances of a bean. */
   boolean isSameAs(Handler other) {
-    return owner.name().equals(other.owner.name()) && method.equals(other.method);
+    return isOnSameBeanAs(other)
+        && method.equals(other.method)
+        && (schedule == null) == (other.schedule == null);
+  }
+
+  @Override
+  public String toString() {
+    return owner.describe(method);
+  }
+
+  private Callee callee() {
+    Object instance = owner.outermost().get();
+    Callee known = callee;
+    if (known == null || known.instance() != instance) {
+      // A post-processor sees a bean without its proxy if that was made for a circular reference.
+      MethodEnd.addTo(instance, method);
+      known = new Callee(instance, owner.invocable(method, instance));
+      callee = known;
+    }
+    return known;
+  }
+
+  private static boolean isAsynchronous(Method method, Class<?> beanType) {
+    Class<?> result = method.getReturnType();
+    return AnnotatedElementUtils.hasAnnotation(method, Async.class)
+        || AnnotatedElementUtils.hasAnnotation(beanType, Async.class)
+        || KotlinDetector.isSuspendingFunction(method)
+        || Stream.of(Future.class, CompletionStage.class, Flow.Publisher.class)
+            .anyMatch(later -> later.isAssignableFrom(result))
+        || (!result.isPrimitive()
+            && ReactiveAdapterRegistry.getSharedInstance().getAdapter(result) != null);
+  }
+
+  private static boolean isTransactional(AnnotatedElement element) {
+    MergedAnnotations annotations = MergedAnnotations.from(element, SearchStrategy.TYPE_HIERARCHY);
+    return TRANSACTIONAL.stream().anyMatch(annotations::isPresent);
   }
 
   /** Jackson's messages quote the payload, so only the class of its exception is passed on. */

@@ -19,7 +19,7 @@ public final class Handlers {
     return Collections.unmodifiableSet(byName.keySet());
   }
 
-  /** Gives {@code listener} each new name that gets its handler. */
+  /** Gives {@code listener} each name that gets its handler, or a new schedule. */
   public void onAdded(Consumer<String> listener) {
     onAdded = listener;
   }
@@ -40,13 +40,22 @@ public final class Handlers {
     if (other == null) {
       onAdded.accept(name);
     } else if (!other.isSameAs(handler)) {
-      throw new IllegalStateException(
-          "Durable timers named '"
-              + name
-              + "' have two handlers: "
-              + other.method
-              + " and "
-              + handler.method);
+      throw clash(name, other, handler);
+    } else if (handler.schedule != null && !handler.schedule.hasTimesOf(other.schedule)) {
+      byName.put(name, handler);
+      onAdded.accept(name);
     }
+  }
+
+  static IllegalStateException clash(String name, Handler one, Handler other) {
+    return new IllegalStateException(
+        "Durable timers named '"
+            + name
+            + "' have two handlers: "
+            + one
+            + " and "
+            + other
+            + ". Give each annotation a name of its own"
+            + (one.isOnSameBeanAs(other) ? "." : ", or move it to one bean that calls both."));
   }
 }

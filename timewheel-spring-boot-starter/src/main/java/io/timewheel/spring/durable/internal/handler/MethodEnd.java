@@ -1,6 +1,8 @@
 package io.timewheel.spring.durable.internal.handler;
 
 import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -31,7 +33,7 @@ public final class MethodEnd extends StaticMethodMatcherPointcutAdvisor {
     void run() throws Throwable;
   }
 
-  private record Awaited(Method method, Listener listener) {}
+  private record Awaited(Method method, Listener listener, AtomicBoolean heard) {}
 
   private MethodEnd(Method method) {
     this.method = method;
@@ -39,7 +41,7 @@ public final class MethodEnd extends StaticMethodMatcherPointcutAdvisor {
   }
 
   /** Adds the advice to the proxy that is nearest to the bean. A plain bean has no transaction. */
-  static void addTo(Object bean, Method method) {
+  static synchronized void addTo(Object bean, Method method) {
     Object target = AopProxyUtils.getSingletonTarget(bean);
     if (target instanceof Advised) {
       addTo(target, method);
@@ -53,11 +55,13 @@ public final class MethodEnd extends StaticMethodMatcherPointcutAdvisor {
     }
   }
 
-  /** Makes a call of the method, and tells the listener of its end if the advice is there. */
-  static void listenDuring(Method method, Listener listener, Call call) throws Throwable {
-    AWAITED.set(new Awaited(method, listener));
+  /** Makes a call of the method. Returns whether the advice was there to tell the listener. */
+  static boolean listenDuring(Method method, Listener listener, Call call) throws Throwable {
+    var awaited = new Awaited(method, listener, new AtomicBoolean());
+    AWAITED.set(awaited);
     try {
       call.run();
+      return awaited.heard().get();
     } finally {
       AWAITED.remove();
     }
@@ -65,7 +69,10 @@ public final class MethodEnd extends StaticMethodMatcherPointcutAdvisor {
 
   @Override
   public boolean matches(Method called, Class<?> targetClass) {
-    return AopUtils.getMostSpecificMethod(called, targetClass).equals(method);
+    Method specific = AopUtils.getMostSpecificMethod(called, targetClass);
+    // Either may be the bridge that a public class gets for a method of a hidden superclass.
+    return specific.getName().equals(method.getName())
+        && Arrays.equals(specific.getParameterTypes(), method.getParameterTypes());
   }
 
   private @Nullable Object intercept(MethodInvocation invocation) throws Throwable {
@@ -81,6 +88,7 @@ public final class MethodEnd extends StaticMethodMatcherPointcutAdvisor {
       return result;
     } finally {
       AWAITED.set(awaited); // Advice that retries may call it again.
+      awaited.heard().set(true);
       awaited.listener().methodEnded(returned);
     }
   }
