@@ -42,6 +42,18 @@ final class PostgresDialect implements Dialect {
               Stream.of("set transaction isolation level read committed"), LOCAL_SETTINGS.stream())
           .toList();
 
+  /** The status is tested in a form that no index serves, so that the keys find the rows. */
+  private static final String PLAIN =
+      " and claimed_by = ? and claim_number = ? and status not in ('moved', 'cancelled') and recurrence is null and next_at is null and not requested";
+
+  /**
+   * Every transactional handler runs this, and planning it would take longer than running it.
+   * Written as an ordered range, it gets the primary key even while the table is empty, so its plan
+   * can be kept.
+   */
+  private static final String DELETE_ONE =
+      deleting(" where timer_key between ? and ? and name = ?" + PLAIN + " order by timer_key");
+
   private final boolean unicode;
 
   PostgresDialect(Connection connection) throws SQLException {
@@ -111,17 +123,12 @@ final class PostgresDialect implements Dialect {
         selection);
   }
 
-  /** The status is tested in a form that no index serves, so that the keys find the rows. */
   @Override
   public List<String> deleteIfPlain(Sql sql, Holder holder, Keys keys) {
-    String plain =
-        " and claimed_by = ? and claim_number = ? and status not in ('moved', 'cancelled') and recurrence is null and next_at is null and not requested";
-    return sql.query(
-        "delete from " + Tables.TIMERS + unlocked(keys.where() + plain) + " returning timer_key",
-        (row, index) -> row.getString(1),
-        keys,
-        holder.instance(),
-        holder.number());
+    RowMapper<String> key = (row, index) -> row.getString(1);
+    return keys.keys().size() == 1
+        ? sql.query(DELETE_ONE, key, keys.keys().get(0), keys, holder.instance(), holder.number())
+        : sql.query(deleting(keys.where() + PLAIN), key, keys, holder.instance(), holder.number());
   }
 
   @Override
@@ -135,7 +142,7 @@ final class PostgresDialect implements Dialect {
    */
   @Override
   public void setUp(PreparedStatement statement, String text) throws SQLException {
-    if (!text.startsWith("insert")) {
+    if (!text.startsWith("insert") && !text.equals(DELETE_ONE)) {
       statement.unwrap(PGStatement.class).setPrepareThreshold(0);
     }
   }
@@ -159,6 +166,10 @@ final class PostgresDialect implements Dialect {
   @Override
   public void takeTurnToChangeTables(Sql sql) {
     sql.execute("select pg_advisory_xact_lock(" + SCHEMA_LOCK + ")");
+  }
+
+  private static String deleting(String selection) {
+    return "delete from " + Tables.TIMERS + unlocked(selection) + " returning timer_key";
   }
 
   /** The condition for those rows of a selection that no other transaction has locked. */
