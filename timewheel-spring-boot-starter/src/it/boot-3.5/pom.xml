@@ -160,9 +160,11 @@
         <configuration>
           <testExcludes>
             <!-- Boot 3.5 would set up JPA and tracing in every test's application if they were here. -->
-            <testExclude>**/JpaTransactionsTest.java</testExclude>
+            <testExclude>**/Jpa*Test.java</testExclude>
             <testExclude>**/durable/TracingTest.java</testExclude>
             <testExclude>**/Boot4SlicesTest.java</testExclude>
+            <!-- It uses Jackson 3. -->
+            <testExclude>**/PayloadCodecsTest.java</testExclude>
           </testExcludes>
         </configuration>
       </plugin>

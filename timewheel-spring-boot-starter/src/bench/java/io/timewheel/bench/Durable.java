@@ -193,8 +193,9 @@ final class Durable {
     Scenario.figure("idle queries/s", (double) statements.get() / seconds);
     instance.close();
     producer.getBean(JdbcTemplate.class).execute("create table work (due bigint)");
-    drain(true).close();
-    drain(true).close();
+    for (int pass = 0; pass < 3; pass++) {
+      drain(true).close(); // All but the last are a warm-up.
+    }
     Scenario.figure("timers/s, each with a transaction", throughput);
     setting();
   }

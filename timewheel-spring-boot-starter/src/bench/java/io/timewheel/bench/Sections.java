@@ -49,7 +49,7 @@ final class Sections {
       int seconds = quick ? 5 : 10;
       add(
           "durable",
-          () -> large.scenario("Durable timers on PostgreSQL", "durable", subjects, seconds, 3));
+          () -> large.scenario("Durable timers on PostgreSQL", "durable", subjects, seconds, 2));
       List<String> names = List.of("10 names", "500 names", "1000 names");
       add(
           "durable-200k",

@@ -37,11 +37,6 @@ final class DurableActivation implements SmartInitializingSingleton, SmartLifecy
     timers = created;
   }
 
-  /** Null while nothing has switched the timers on. This call does not. */
-  @Nullable DatabaseTimers timersInUse() {
-    return timers;
-  }
-
   /** The tables are prepared here, before a web server starts to take requests. */
   @Override
   public void afterSingletonsInstantiated() {

@@ -8,7 +8,6 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.PGStatement;
@@ -26,21 +25,29 @@ final class PostgresDialect implements Dialect {
           + Tables.MOVE;
 
   /**
-   * Settings that end with the transaction, since a pooler may give the session to anyone next. The
-   * first two end it if this host vanishes. The others keep a statement from reading a whole table,
-   * and from being compiled if it has to.
+   * Ends the transaction if this host vanishes. Every setting ends with the transaction, since a
+   * pooler may give the session to anyone next.
    */
-  private static final List<String> LOCAL_SETTINGS =
+  private static final String IDLE_LIMIT =
+      "set local idle_in_transaction_session_timeout = '" + MAX_IDLE_SECONDS + "s'";
+
+  private static final String INDEXES_ONLY = "set local enable_seqscan = off";
+
+  /**
+   * The third is for a host that vanishes during a long answer. The last is for a small table that
+   * has to be scanned, which would now seem dear enough to compile.
+   */
+  private static final List<String> BEGIN =
       List.of(
-          "set local idle_in_transaction_session_timeout = '" + MAX_IDLE_SECONDS + "s'",
+          "set transaction isolation level read committed",
+          IDLE_LIMIT,
           "set local tcp_user_timeout = '" + MAX_IDLE_SECONDS + "s'",
-          "set local enable_seqscan = off",
+          INDEXES_ONLY,
           "set local jit = off");
 
-  private static final List<String> BEGIN =
-      Stream.concat(
-              Stream.of("set transaction isolation level read committed"), LOCAL_SETTINGS.stream())
-          .toList();
+  /** Without the last, the server would plan {@link #DELETE_ONE} anew each time. */
+  private static final List<String> LAST_STEP =
+      List.of(IDLE_LIMIT, INDEXES_ONLY, "set local plan_cache_mode = force_generic_plan");
 
   /** The status is tested in a form that no index serves, so that the keys find the rows. */
   private static final String PLAIN =
@@ -160,7 +167,7 @@ final class PostgresDialect implements Dialect {
 
   @Override
   public void beginLastStep(Sql sql) {
-    sql.sendWithNext(LOCAL_SETTINGS);
+    sql.sendWithNext(LAST_STEP);
   }
 
   @Override
