@@ -15,7 +15,7 @@ import io.timewheel.spring.durable.internal.observe.NameFigures;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Predicate;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Gauges of the durable jobs and timers. They are NaN while their figure cannot be read. */
@@ -53,6 +53,9 @@ final class DurableMeters {
             figures.jobs().values().stream()
                 .filter(job -> job.problem() == DurableProblem.UNDECLARED)
                 .count());
+    Gauge.builder(PREFIX + "unreadable", () -> Double.isNaN(value(DurableFigures::pending)) ? 1 : 0)
+        .description("1 while the other gauges of the durable timers cannot be read")
+        .register(registry);
     Handlers handlers = monitor.handlers();
     handlers.names().forEach(this::bindName);
     handlers.names().stream().filter(handlers::declares).forEach(this::bindJob);
@@ -79,7 +82,7 @@ final class DurableMeters {
       count(name, "retrying", figures -> figures.name(name).retrying());
       count(name, "parked", figures -> figures.name(name).parked());
       flag(name, "stuck", figures -> figures.problemOf(name) == DurableProblem.STUCK);
-      flag(name, "failing", figures -> figures.problemOf(name) == DurableProblem.FAILING);
+      flag(name, "failing", figures -> figures.isFailing(name));
       flag(name, "paused", figures -> figures.name(name).paused());
     }
   }
@@ -111,12 +114,15 @@ final class DurableMeters {
         count);
   }
 
-  private void flag(String name, String meter, Predicate<DurableFigures> holds) {
+  private void flag(String name, String meter, Function<DurableFigures, @Nullable Boolean> holds) {
     gauge(
         meter,
         "1 while a durable job, or the timers of a name, are " + meter,
         Tags.of("name", name),
-        figures -> holds.test(figures) ? 1L : 0L);
+        figures -> {
+          Boolean known = holds.apply(figures);
+          return known == null ? null : Long.valueOf(known ? 1 : 0);
+        });
   }
 
   private void gauge(String meter, String description, Tags tags, Figure figure) {

@@ -45,6 +45,7 @@ function durableConcerns({durable, durableStatus}) {
   return [
     ...concerns(durable.jobCounts, problem => countOf(durable.jobCounts[problem], `${problem} cluster job`)),
     ...timerConcerns(durable),
+    ...(durable.pending == null ? [{text: "durable timers that have not been counted", style: "late"}] : []),
   ];
 }
 

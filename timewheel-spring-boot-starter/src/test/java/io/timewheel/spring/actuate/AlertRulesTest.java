@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.jayway.jsonpath.JsonPath;
+import com.zaxxer.hikari.HikariDataSource;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.timewheel.ManualTime;
 import io.timewheel.spring.Apps;
@@ -106,14 +107,28 @@ class AlertRulesTest {
         awaitFiring(app);
         BillingApp.runOnce(app, BillingApp::fail);
         awaitFiring(app, "DurableFailing");
+        mayEnd = BillingApp.hang(app);
+        BillingApp.advance(app, Duration.ofMinutes(1));
+        awaitFiring(app, "DurableFailing", "DurableStuck");
+        mayEnd.countDown();
+        awaitFiring(app);
         BillingApp.runOnce(app, () -> null);
         BillingApp.timers(app).pause(BillingApp.JOB);
-        awaitFiring(app);
+        awaitFiring(app, "DurablePaused");
         BillingApp.advance(app, Duration.ofHours(27));
-        awaitFiring(app, "DurableJobNoSuccess");
+        awaitFiring(app, "DurableJobNoSuccess", "DurablePaused");
       }
       BillingApp.advance(other, Duration.ofHours(28));
       awaitFiring(other, "DurableJobNoSuccess", "DurableJobUndeclared");
+    }
+  }
+
+  @Test
+  void aDatabaseThatCannotBeReadAlerts() {
+    try (var app = BillingApp.start(BillingApp.class, BillingApp.newDatabase())) {
+      awaitFiring(app);
+      app.getBean(HikariDataSource.class).close();
+      awaitFiring(app, "DurableUnreadable");
     }
   }
 

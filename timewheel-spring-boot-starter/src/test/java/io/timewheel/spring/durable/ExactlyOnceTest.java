@@ -22,9 +22,16 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.Advised;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.core.ConnectionCallback;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -376,6 +383,28 @@ class ExactlyOnceTest extends OnDatabases {
     App heir = start(database, Ledger.class);
     heir.awaitCounts(0, 0, 0);
     assertThat(heir.bean(Ledger.class).entries()).containsExactly("key");
+  }
+
+  @EnableManualTime
+  static class OnAnotherDatabase extends Ledger {
+    @Bean
+    static JdbcTransactionManager transactionManager() {
+      return new JdbcTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:"));
+    }
+  }
+
+  @Test
+  @ExtendWith(OutputCaptureExtension.class)
+  void aTransactionThatCannotCompleteItsTimerIsLoggedOnce(CapturedOutput log) {
+    String warning = "runs at least once, not exactly once";
+    for (Class<?> beans : List.of(ManualLedger.class, OnAnotherDatabase.class)) {
+      assertThat(log).doesNotContain(warning);
+      try (App app = start(TestDatabase.H2, beans)) {
+        Stream.of("a", "b").forEach(key -> app.timers().schedule("job", key, Duration.ZERO));
+        advance(app, 1);
+      }
+    }
+    assertThat(log.toString()).containsOnlyOnce(warning);
   }
 
   @OnEveryDatabase

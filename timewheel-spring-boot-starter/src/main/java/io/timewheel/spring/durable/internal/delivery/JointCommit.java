@@ -55,15 +55,20 @@ final class JointCommit implements MethodEnd.Listener {
   }
 
   @Override
-  public void methodEnded(boolean returned) {
-    if (!possible || !store.isInWritableTransaction()) {
-      return;
+  public boolean methodEnded(boolean returned) {
+    if (!possible
+        || !TransactionSynchronizationManager.isActualTransactionActive()
+        || TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
+      return true;
+    }
+    if (!store.isInWritableTransaction()) {
+      return false;
     }
     TransactionStatus transaction;
     try {
       transaction = TransactionAspectSupport.currentTransactionStatus();
     } catch (NoTransactionException notDeclared) {
-      return;
+      return false;
     }
     expected = returned;
     boolean mayBeCompleted = inRow != null || inReceipt != null;
@@ -73,6 +78,7 @@ final class JointCommit implements MethodEnd.Listener {
       TransactionSynchronizationManager.registerSynchronization(
           new LastStep(transaction, returned));
     }
+    return true;
   }
 
   /** Whether the work and the completion are known to be committed. */

@@ -46,7 +46,7 @@ public final class Handler {
   private final boolean takesAttempt;
   private final @Nullable Type payloadType;
 
-  /** Until it is called without {@link MethodEnd}, and that is logged. */
+  /** Until a call has committed apart from its timer, and that is logged. */
   private final AtomicBoolean promisesExactlyOnce;
 
   private volatile @Nullable Callee callee;
@@ -114,21 +114,20 @@ public final class Handler {
       arguments.add(attempt);
     }
     Callee called = callee();
-    boolean heard =
+    boolean joined =
         MethodEnd.listenDuring(
             method,
             listener,
             () ->
                 AopUtils.invokeJoinpointUsingReflection(
                     called.instance(), called.method(), arguments.toArray()));
-    if (!heard && promisesExactlyOnce.getAndSet(false)) {
+    if (!joined && promisesExactlyOnce.getAndSet(false)) {
       LogFactory.getLog(DurableTimers.class)
           .warn(
               "The @Transactional method "
                   + this
-                  + " runs at least once, not exactly once. Its timer can be completed in its"
-                  + " transaction only if that comes from an ordinary Spring proxy. This bean has"
-                  + " none, or one that is frozen, opaque or has no fixed target.");
+                  + " runs at least once, not exactly once. Its timer is completed in its transaction only if that is a JDBC or JPA one on the"
+                  + " timers' DataSource, its manager is a bean of this context, and the bean has an ordinary Spring proxy.");
     }
   }
 

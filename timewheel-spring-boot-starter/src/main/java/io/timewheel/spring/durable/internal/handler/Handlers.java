@@ -38,7 +38,12 @@ public final class Handlers {
   void add(String name, Handler handler) {
     Handler other = byName.putIfAbsent(TimerId.checkName(name), handler);
     if (other == null) {
-      onAdded.accept(name);
+      try {
+        onAdded.accept(name);
+      } catch (RuntimeException failure) {
+        byName.remove(name); // Its bean has failed, and may be created again.
+        throw failure;
+      }
     } else if (!other.isSameAs(handler)) {
       throw clash(name, other, handler);
     } else if (handler.schedule != null && !handler.schedule.hasTimesOf(other.schedule)) {

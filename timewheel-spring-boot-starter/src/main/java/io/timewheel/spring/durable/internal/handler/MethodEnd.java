@@ -25,15 +25,18 @@ public final class MethodEnd extends StaticMethodMatcherPointcutAdvisor {
 
   /** Is called on the handler's thread. */
   public interface Listener {
-    /** The method has returned, or else it has thrown. */
-    void methodEnded(boolean returned);
+    /**
+     * The method has returned, or else it has thrown. Returns false if it may commit work apart
+     * from its timer.
+     */
+    boolean methodEnded(boolean returned);
   }
 
   interface Call {
     void run() throws Throwable;
   }
 
-  private record Awaited(Method method, Listener listener, AtomicBoolean heard) {}
+  private record Awaited(Method method, Listener listener, AtomicBoolean joined) {}
 
   private MethodEnd(Method method) {
     this.method = method;
@@ -55,13 +58,16 @@ public final class MethodEnd extends StaticMethodMatcherPointcutAdvisor {
     }
   }
 
-  /** Makes a call of the method. Returns whether the advice was there to tell the listener. */
+  /**
+   * Makes a call of the method. Returns the listener's answer, or false if the advice was not there
+   * to ask it.
+   */
   static boolean listenDuring(Method method, Listener listener, Call call) throws Throwable {
     var awaited = new Awaited(method, listener, new AtomicBoolean());
     AWAITED.set(awaited);
     try {
       call.run();
-      return awaited.heard().get();
+      return awaited.joined().get();
     } finally {
       AWAITED.remove();
     }
@@ -88,8 +94,7 @@ public final class MethodEnd extends StaticMethodMatcherPointcutAdvisor {
       return result;
     } finally {
       AWAITED.set(awaited); // Advice that retries may call it again.
-      awaited.heard().set(true);
-      awaited.listener().methodEnded(returned);
+      awaited.joined().set(awaited.listener().methodEnded(returned));
     }
   }
 }

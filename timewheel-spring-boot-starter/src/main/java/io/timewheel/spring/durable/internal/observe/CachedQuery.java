@@ -4,11 +4,11 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.timewheel.spring.durable.DurableTimers;
+import io.timewheel.spring.durable.internal.model.Outage;
 import java.time.Duration;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +30,8 @@ final class CachedQuery<T> {
   private final Supplier<T> query;
   private final Duration wait;
   private final int keepFactor;
+  private final boolean restsAfterFailure;
+  private final Outage outage;
   private final ThreadFactory threads;
 
   private @Nullable T latest;
@@ -49,8 +51,21 @@ final class CachedQuery<T> {
    */
   record Result<T>(@Nullable T value, @Nullable Duration age, boolean hangs) {}
 
-  /** Callers wait for a query until it has run for {@code wait}, and then take the last result. */
-  CachedQuery(Supplier<T> query, Duration wait, int keepFactor, ThreadFactory threads) {
+  /**
+   * Callers wait for a query until it has run for {@code wait}, and then take the last result.
+   *
+   * @param activity completes "Cannot ..."
+   * @param restsAfterFailure whether a failure is kept as long as a result would be
+   */
+  CachedQuery(
+      String activity,
+      Supplier<T> query,
+      Duration wait,
+      int keepFactor,
+      boolean restsAfterFailure,
+      ThreadFactory threads) {
+    this.outage = new Outage(activity);
+    this.restsAfterFailure = restsAfterFailure;
     this.query = query;
     this.wait = wait;
     this.keepFactor = keepFactor;
@@ -88,14 +103,11 @@ final class CachedQuery<T> {
   }
 
   private void run() {
-    T value = null;
+    var value = new AtomicReference<@Nullable T>();
     try {
-      value = query.get();
-    } catch (RuntimeException failure) {
-      LogFactory.getLog(DurableTimers.class)
-          .debug("Cannot read the figures of the durable timers", failure);
+      outage.attempt(() -> value.set(query.get()));
     } finally {
-      end(value);
+      end(value.get());
     }
   }
 
@@ -105,13 +117,14 @@ final class CachedQuery<T> {
     running = false;
     hasEnded = true;
     long took = now - startedAt;
+    long keep = Math.min(keepFactor * took, MAX_AGE_NANOS);
     if (value == null) {
       lastTookNanos = 0;
-      staleAt = now + MAX_WAIT.toNanos();
+      staleAt = now + Math.max(MAX_WAIT.toNanos(), restsAfterFailure ? keep : 0);
     } else {
       succeededAt = now;
       lastTookNanos = took;
-      staleAt = now + Math.max(MIN_AGE_NANOS, Math.min(keepFactor * took, MAX_AGE_NANOS));
+      staleAt = now + Math.max(MIN_AGE_NANOS, keep);
     }
     notifyAll();
   }

@@ -56,6 +56,21 @@ public final class DurableFigures {
     return job != null && isOnlyAJob(name) ? job.problem() : name(name).problem();
   }
 
+  /**
+   * Whether the last attempt of a job, or of a timer of a name, failed. A stuck one can be failing
+   * too. Null if only a census could tell.
+   */
+  public @Nullable Boolean isFailing(String name) {
+    JobFigures job = jobs().get(name);
+    if (job != null && isOnlyAJob(name)) {
+      return job.problem() != DurableProblem.UNDECLARED && job.timer().lastError() != null;
+    }
+    if (activityOf(name).parked() > 0) {
+      return true;
+    }
+    return census == null ? null : Boolean.valueOf(storedOf(name).retrying() > 0);
+  }
+
   /** One name, with counts of zero if nothing is known of it. */
   public NameFigures name(String name) {
     Activity.OfName now = activityOf(name);

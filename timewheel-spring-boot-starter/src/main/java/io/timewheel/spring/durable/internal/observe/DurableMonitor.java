@@ -38,8 +38,20 @@ public final class DurableMonitor {
     ThreadFactory counters = threads.daemonsNamed("counts");
     this.activity =
         new CachedQuery<>(
-            () -> reader.join().activity(storedNames), CachedQuery.MAX_WAIT, 5, counters);
-    this.census = new CachedQuery<>(this::takeCensus, CENSUS_WAIT, 20, counters);
+            "read the figures of the durable timers",
+            () -> reader.join().activity(storedNames),
+            CachedQuery.MAX_WAIT,
+            5,
+            /* restsAfterFailure= */ false,
+            counters);
+    this.census =
+        new CachedQuery<>(
+            "count the durable timers",
+            this::takeCensus,
+            CENSUS_WAIT,
+            20,
+            /* restsAfterFailure= */ true,
+            counters);
   }
 
   /** Says that durable timers are in use, and how to read them. */

@@ -33,21 +33,22 @@ final class PostgresDialect implements Dialect {
 
   private static final String INDEXES_ONLY = "set local enable_seqscan = off";
 
-  /**
-   * The third is for a host that vanishes during a long answer. The last is for a small table that
-   * has to be scanned, which would now seem dear enough to compile.
-   */
+  /** A small table that has to be scanned would now seem dear enough to compile the statement. */
+  private static final String NO_COMPILING = "set local jit = off";
+
+  /** The third is for a host that vanishes during a long answer. */
   private static final List<String> BEGIN =
       List.of(
           "set transaction isolation level read committed",
           IDLE_LIMIT,
           "set local tcp_user_timeout = '" + MAX_IDLE_SECONDS + "s'",
           INDEXES_ONLY,
-          "set local jit = off");
+          NO_COMPILING);
 
   /** Without the last, the server would plan {@link #DELETE_ONE} anew each time. */
   private static final List<String> LAST_STEP =
-      List.of(IDLE_LIMIT, INDEXES_ONLY, "set local plan_cache_mode = force_generic_plan");
+      List.of(
+          IDLE_LIMIT, INDEXES_ONLY, NO_COMPILING, "set local plan_cache_mode = force_generic_plan");
 
   /** The status is tested in a form that no index serves, so that the keys find the rows. */
   private static final String PLAIN =
@@ -60,6 +61,10 @@ final class PostgresDialect implements Dialect {
    */
   private static final String DELETE_ONE =
       deleting(" where timer_key between ? and ? and name = ?" + PLAIN + " order by timer_key");
+
+  /** The subquery keeps the planner from weighing each key. */
+  private static final String DELETE_MANY =
+      deleting(" where timer_key = any ((select ?::text[])::text[]) and name = ?" + PLAIN);
 
   private final boolean unicode;
 
@@ -135,7 +140,13 @@ final class PostgresDialect implements Dialect {
     RowMapper<String> key = (row, index) -> row.getString(1);
     return keys.keys().size() == 1
         ? sql.query(DELETE_ONE, key, keys.keys().get(0), keys, holder.instance(), holder.number())
-        : sql.query(deleting(keys.where() + PLAIN), key, keys, holder.instance(), holder.number());
+        : sql.query(
+            DELETE_MANY,
+            key,
+            keys.keys().toArray(String[]::new),
+            keys.name(),
+            holder.instance(),
+            holder.number());
   }
 
   @Override

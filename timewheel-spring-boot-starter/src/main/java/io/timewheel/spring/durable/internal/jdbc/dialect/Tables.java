@@ -30,9 +30,13 @@ public final class Tables {
 
   public static final String BY_ID = " where timer_key = ? and name = ?";
 
+  /** The part of {@link #STATE} that a claim does not know already. */
+  public static final String CLAIMED_STATE =
+      "timer_key, due_at, attempts, crashes, scheduled_for, recurrence, last_error, planned_at, next_at, succeeded_at, requested";
+
   /** The columns that {@link #id} and {@link #state} read. */
   public static final String STATE =
-      "timer_key, name, status, due_at, attempts, crashes, scheduled_for, recurrence, last_error, planned_at, next_at, succeeded_at, requested, claimed_by, claim_number, claimed_at";
+      CLAIMED_STATE + ", name, status, claimed_by, claim_number, claimed_at";
 
   static final String INSERT_INTO =
       "insert into " + TIMERS + " (timer_key, name, due_at, payload, trace_context, status)";
@@ -70,9 +74,9 @@ public final class Tables {
     return Status.valueOf(text.toUpperCase(Locale.ROOT));
   }
 
-  /** Reads a row that starts with the key and the name. */
+  /** Reads a row that starts with {@link #STATE}. */
   public static TimerId id(ResultSet row, Dialect dialect) throws SQLException {
-    return new TimerId(row.getString(2), dialect.readKey(row, 1));
+    return new TimerId(row.getString(12), dialect.readKey(row, 1));
   }
 
   /** Reads a row that starts with {@link #STATE}. */
@@ -82,24 +86,24 @@ public final class Tables {
         instance == null
             ? null
             : new Holder(instance, row.getLong(15), dialect.readTimeOrNull(row, 16));
-    return state(row, dialect, status(row.getString(3)), holder);
+    return state(row, dialect, status(row.getString(13)), holder);
   }
 
-  /** The same with a status and a holder that are known. */
+  /** Reads a row that starts with {@link #CLAIMED_STATE}. */
   public static TimerState state(
       ResultSet row, Dialect dialect, Status status, @Nullable Holder holder) throws SQLException {
     return new TimerState(
         status,
-        dialect.readTime(row, 4),
-        row.getInt(5),
-        row.getInt(6),
-        dialect.readTimeOrNull(row, 7),
-        row.getString(8),
-        row.getString(9),
+        dialect.readTime(row, 2),
+        row.getInt(3),
+        row.getInt(4),
+        dialect.readTimeOrNull(row, 5),
+        row.getString(6),
+        row.getString(7),
+        dialect.readTimeOrNull(row, 8),
+        dialect.readTimeOrNull(row, 9),
         dialect.readTimeOrNull(row, 10),
-        dialect.readTimeOrNull(row, 11),
-        dialect.readTimeOrNull(row, 12),
-        row.getBoolean(13),
+        row.getBoolean(11),
         holder);
   }
 

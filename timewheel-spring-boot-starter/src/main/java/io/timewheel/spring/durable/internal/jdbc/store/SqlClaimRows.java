@@ -113,14 +113,14 @@ final class SqlClaimRows implements ClaimRows {
                     queue.name(),
                     from,
                     until),
-                Tables.STATE + ", payload, trace_context",
+                Tables.CLAIMED_STATE + ", payload, trace_context",
                 (row, index) ->
                     new Claim(
                         new TimerId(queue.name(), dialect.readKey(row, 1)),
                         holder,
                         Tables.state(row, dialect, queue.status(), holder),
-                        row.getBytes(17),
-                        row.getString(18))));
+                        row.getBytes(12),
+                        row.getString(13))));
     claims.sort(Comparator.comparing(claim -> claim.state().dueAt()));
     claimed |= !claims.isEmpty();
     return claims;

@@ -47,19 +47,23 @@ record SqlFigureRows(Sql sql) implements FigureRows {
     for (int from = 0; from < names.size(); from += NAMES_IN_A_STATEMENT) {
       List<Object> some =
           List.copyOf(names.subList(from, Math.min(from + NAMES_IN_A_STATEMENT, names.size())));
+      Clause named =
+          new Clause(" where " + WAITING + " and name in " + Tables.parameters(some.size()), some);
       due.putAll(
           count(
               Clause.of(
-                  " where "
-                      + WAITING
-                      + " and name in "
-                      + Tables.parameters(some.size())
-                      // A requested run is stored before all others, and is due since its request.
-                      + " and due_at <= ? and (due_at <> ? or scheduled_for <= ?)",
-                  new Clause("", some),
-                  time,
+                  named.text() + " and due_at > ? and due_at <= ?",
+                  named,
                   DueTimes.AT_ONCE,
                   time)));
+      // A requested run is due since its request, which the index does not have.
+      count(
+              Clause.of(
+                  named.text() + " and due_at = ? and scheduled_for <= ?",
+                  named,
+                  DueTimes.AT_ONCE,
+                  time))
+          .forEach((name, requested) -> due.merge(name, requested, Long::sum));
     }
     return due;
   }
