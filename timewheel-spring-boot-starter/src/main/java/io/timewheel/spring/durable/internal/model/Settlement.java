@@ -9,11 +9,9 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /**
  * The result of writing endings to the store.
@@ -28,9 +26,6 @@ public record Settlement(Set<TimerId> ended, Map<TimerId, TimerState> released, 
   /** Ends the claims that are not locked, and finds out which of the others are lost. */
   public static Settlement write(Rows rows, Map<TimerId, Ending> endings, Instant now) {
     Settlement written = writeUnlocked(rows, endings, now);
-    if (written.ended.size() == endings.size()) {
-      return written;
-    }
     Set<TimerId> lost = new HashSet<>(endings.keySet());
     lost.removeAll(written.ended);
     rows.claims()
@@ -51,8 +46,8 @@ public record Settlement(Set<TimerId> ended, Map<TimerId, TimerState> released, 
     List<DurableRun> runs = new ArrayList<>();
     ended.forEach(id -> addRun(runs, requireNonNull(endings.get(id))));
 
-    Set<TimerId> rest =
-        endings.keySet().stream().filter(id -> !ended.contains(id)).collect(Collectors.toSet());
+    Set<TimerId> rest = new HashSet<>(endings.keySet());
+    rest.removeAll(ended);
     Map<TimerId, TimerState> released = new HashMap<>();
     Set<TimerId> deleted = new HashSet<>();
     for (var locked : rows.claims().lock(rest).entrySet()) {
@@ -102,8 +97,7 @@ public record Settlement(Set<TimerId> ended, Map<TimerId, TimerState> released, 
   }
 
   private static Set<TimerId> deletePlain(Rows rows, Map<TimerId, Ending> endings) {
-    // The timers of one claim share its holder.
-    Map<Holder, List<TimerId>> done = new IdentityHashMap<>();
+    Map<Holder, List<TimerId>> done = new HashMap<>();
     endings.forEach(
         (id, ending) -> {
           if (ending.outcome() instanceof Outcome.Done && ending.outcomeByReceipt() == null) {

@@ -45,17 +45,6 @@ public record TimerId(String name, String key) {
     return name;
   }
 
-  /** Written out, as is the hash code: a record's own are slow until they are fully compiled. */
-  @Override
-  public boolean equals(Object other) {
-    return other instanceof TimerId id && key.equals(id.key) && name.equals(id.name);
-  }
-
-  @Override
-  public int hashCode() {
-    return 31 * name.hashCode() + key.hashCode();
-  }
-
   @Override
   public String toString() {
     return "'" + name + "' with key '" + key + "'";
