@@ -82,7 +82,7 @@ class DurableInChromium extends PageFixture {
           "#jobs tr:nth-child(2)",
           "Cluster cron 0 0 3 * * * in UTC",
           "in 3 h",
-          "Succeeded 2 s ago",
+          "Succeeded now",
           "took 2 s");
       assertThat(browser.text("#jobs tr:first-child")).contains(JOB, "This instance");
 

@@ -49,7 +49,9 @@ final class DurableControl {
     if (!act(
         "job", name, durable -> durable.reader().removeIfUndeclared(job(durable, name).name()))) {
       throw ControlRefusal.badRequest(
-          "A live instance declares the job '" + name + "', so it cannot be removed");
+          "A live instance declares the job '"
+              + name
+              + "', or did in the last minute, so it cannot be removed");
     }
   }
 

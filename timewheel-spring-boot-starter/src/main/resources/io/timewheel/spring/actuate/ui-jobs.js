@@ -131,8 +131,9 @@ function stateDetail(job, kind, now) {
 
 function lastRunLines(run, now) {
   if (!run) return ["–", ""];
+  const ended = new Date(Math.min(Date.parse(run.started) + run.durationMillis, Date.parse(now))).toISOString();
   return [
-    `${OUTCOMES[run.outcome]} ${relative(run.started, now)}`,
+    `${OUTCOMES[run.outcome]} ${relative(ended, now)}`,
     [simpleName(run.error), `took ${duration(run.durationMillis)}, ${duration(run.latenessMillis)} late`]
         .filter(Boolean).join("\n"),
   ];

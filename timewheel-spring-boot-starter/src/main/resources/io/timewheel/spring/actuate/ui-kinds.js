@@ -41,7 +41,7 @@ export const DURABLE = {
   hasHistory: true,
   pausedNote: "on all instances",
   notes: (job, now) => job.problem === "UNDECLARED" ? ["no live instance has its method"] : [
-    simpleName(job.error),
+    job.error && (job.state === "RUNNING" ? `retry after ${simpleName(job.error)}` : simpleName(job.error)),
     job.error && job.state === "SCHEDULED"
         && (job.failedAttempts > 0 ? "" : "attempts used up, ") + nextAttempt(job.nextRun, now),
     job.state === "PARKED" && "parked until it is run",

@@ -12,7 +12,7 @@ const totals = new KeyedList(byId("totals"), ([label]) => label, ([label]) => {
 const levels = new KeyedList(byId("levels"), ([name]) => name, level => textRow(level, texts => texts));
 
 export function showTotals(report) {
-  setText(byId("tick"), `Tick ${duration(millisOf(report.tick))}`);
+  setText(byId("tick"), `Timers in this instance's memory · Tick ${duration(millisOf(report.tick))}`);
   totals.show([
     ["pending", number(report.pending)],
     ["waiting", number(report.waiting)],

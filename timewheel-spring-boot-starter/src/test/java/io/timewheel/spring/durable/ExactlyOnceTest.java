@@ -99,7 +99,9 @@ class ExactlyOnceTest extends OnDatabases {
   }
 
   @OnEveryDatabase
-  void theMethodsRollbackRulesHoldAndAFailureAtCommitIsAFailedAttempt(TestDatabase database) {
+  @ExtendWith(OutputCaptureExtension.class)
+  void theMethodsRollbackRulesHoldAndAFailureAtCommitIsAFailedAttempt(
+      TestDatabase database, CapturedOutput log) {
     App app = start(database, ManualLedger.class);
     Ledger ledger = app.bean(Ledger.class);
     Map<String, Scripted.Script> firstAttempts = new LinkedHashMap<>();
@@ -127,6 +129,7 @@ class ExactlyOnceTest extends OnDatabases {
     assertThat(ledger.attempts()).containsExactly(1, 1, 1, 1, 2, 2, 2, 2);
     assertThat(ledger.entries())
         .containsExactlyInAnyOrder("unchecked", "checked", "checked", "doomed", "marked");
+    assertThat(log.toString()).containsOnlyOnce("Add rollbackFor").contains("key 'checked' threw");
     assertThat(app.timers().history("job", "doomed", 9).get(0).error())
         .contains("UnexpectedRollbackException");
     assertThat(app.jdbc().queryForList("select name from timewheel_receipts")).isEmpty();

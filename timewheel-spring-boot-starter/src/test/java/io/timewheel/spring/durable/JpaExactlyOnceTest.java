@@ -12,6 +12,7 @@ import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
 import javax.sql.DataSource;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.orm.jpa.JpaTransactionManager;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
@@ -30,12 +31,10 @@ class JpaExactlyOnceTest extends OnDatabases {
     int version;
   }
 
-  static class Shop {
-    @PersistenceContext EntityManager entities;
-    private volatile Runnable then = () -> {};
+  static class Jpa {
 
     @Bean
-    static LocalContainerEntityManagerFactoryBean entityManagerFactory(DataSource dataSource) {
+    LocalContainerEntityManagerFactoryBean entityManagerFactory(DataSource dataSource) {
       new JdbcTemplate(dataSource)
           .execute("create table orders (id int primary key, version int check (version < 99))");
       var factory = new LocalContainerEntityManagerFactoryBean();
@@ -46,9 +45,15 @@ class JpaExactlyOnceTest extends OnDatabases {
     }
 
     @Bean
-    static JpaTransactionManager transactionManager(EntityManagerFactory factory) {
+    JpaTransactionManager transactionManager(EntityManagerFactory factory) {
       return new JpaTransactionManager(factory);
     }
+  }
+
+  @Import(Jpa.class)
+  static class Shop {
+    @PersistenceContext EntityManager entities;
+    private volatile Runnable then = () -> {};
 
     @DurableHandler("job")
     @Transactional

@@ -11,10 +11,14 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CyclicBarrier;
 import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -55,6 +59,20 @@ class SchemaTest extends OnDatabases {
     List<App> apps = startTogether(this, database);
     apps.forEach(app -> app.timers().schedule("job", UUID.randomUUID().toString(), FAR, null));
     apps.get(0).awaitCounts(4, 0, 0);
+  }
+
+  @Test
+  @ExtendWith(OutputCaptureExtension.class)
+  void theAdviceOnTheTablesEndsTheLog(CapturedOutput log) {
+    assertThatThrownBy(
+        () ->
+            start(
+                TestDatabase.H2,
+                Gate.class,
+                "timewheel.durable.initialize-schema=never",
+                "logging.level.org.springframework.boot.diagnostics=error"));
+    assertThat(log.toString())
+        .containsSubsequence("APPLICATION FAILED TO START", "table-prefix", "The database said");
   }
 
   @OnEveryDatabase

@@ -185,7 +185,7 @@ public final class Declarations {
         logger.warn(
             "No live instance declares the @DurableScheduled job '"
                 + name
-                + "', so it does not run. If its method is gone, remove it with DurableTimers.cancel(\""
+                + "', so it does not run. If its method is gone, remove it on the Timewheel page or with DurableTimers.cancel(\""
                 + name
                 + "\", DurableScheduled.KEY)");
       }

@@ -1,5 +1,6 @@
 package io.timewheel.spring.durable.internal.delivery;
 
+import io.timewheel.spring.durable.DurableTimers;
 import io.timewheel.spring.durable.internal.handler.MethodEnd;
 import io.timewheel.spring.durable.internal.model.Claim;
 import io.timewheel.spring.durable.internal.model.Ending;
@@ -12,6 +13,7 @@ import java.time.InstantSource;
 import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.NoTransactionException;
 import org.springframework.transaction.TransactionStatus;
@@ -154,6 +156,13 @@ final class JointCommit implements MethodEnd.Listener {
     @Override
     public void afterCompletion(int status) {
       committed = returned && status == STATUS_COMMITTED;
+      if (!returned && status == STATUS_COMMITTED) {
+        LogFactory.getLog(DurableTimers.class)
+            .warn(
+                "The handler of durable timer "
+                    + run.claim.id()
+                    + " threw, but its rollback rules let its work be committed, and a retry repeats that work. Add rollbackFor = Exception.class to its @Transactional");
+      }
     }
   }
 }

@@ -2,6 +2,7 @@ package io.timewheel.spring.durable.internal.jdbc.schema;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.timewheel.spring.durable.DurableTimers;
 import io.timewheel.spring.durable.internal.jdbc.Database;
 import io.timewheel.spring.durable.internal.jdbc.OwnConnection;
 import io.timewheel.spring.durable.internal.jdbc.PoolState;
@@ -13,7 +14,7 @@ import java.io.UncheckedIOException;
 import java.sql.Connection;
 import java.util.List;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import org.apache.commons.logging.LogFactory;
 import org.springframework.core.io.ByteArrayResource;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.dao.DataAccessException;
@@ -28,14 +29,6 @@ public final class Schema {
   private final OwnConnection connection;
   private final StoredFormat format;
 
-  /** Start-up must stop: the application has timers that it cannot reach. */
-  @SuppressWarnings("serial")
-  public static final class WrongFormatException extends IllegalStateException {
-    WrongFormatException(String message, @Nullable Throwable cause) {
-      super(message, cause);
-    }
-  }
-
   /** Works on one connection, which stays the caller's to close. */
   public Schema(Database database, OwnConnection connection) {
     this.database = database;
@@ -47,7 +40,7 @@ public final class Schema {
   public void check() {
     int found = readUnlessNewer();
     if (found == StoredFormat.NONE) {
-      throw new IllegalStateException(
+      throw UnusableTablesException.missing(
           "Cannot read "
               + tables()
               + ". If they are in another schema or have other names, set timewheel.durable.table-prefix,"
@@ -60,7 +53,7 @@ public final class Schema {
     }
     if (found != StoredFormat.CURRENT) {
       refuseIfPartlyReadable(found);
-      throw new WrongFormatException(
+      throw UnusableTablesException.wrongFormat(
           "Stored format "
               + found
               + " is in "
@@ -96,12 +89,12 @@ public final class Schema {
                 + describeScripts(found)
                 + ".";
         throw found == StoredFormat.NONE
-            ? new IllegalStateException("Cannot create " + rest, failure)
-            : new WrongFormatException("Cannot upgrade " + rest, failure);
+            ? UnusableTablesException.missing("Cannot create " + rest, failure)
+            : UnusableTablesException.wrongFormat("Cannot upgrade " + rest, failure);
       }
     }
     if (format.read() != StoredFormat.CURRENT) {
-      throw new IllegalStateException(
+      throw UnusableTablesException.missing(
           "Cannot read "
               + tables()
               + " as "
@@ -115,7 +108,7 @@ public final class Schema {
   private void refuseIfPartlyReadable(int found) {
     DataAccessException why = format.whyNotCurrent();
     if (found == 2 && why != null && format.hasCurrentTimers()) {
-      throw new WrongFormatException(
+      throw UnusableTablesException.wrongFormat(
           "Cannot read some of "
               + tables()
               + ": "
@@ -130,7 +123,7 @@ public final class Schema {
   private int readUnlessNewer() {
     int found = format.read();
     if (found > StoredFormat.CURRENT) {
-      throw new WrongFormatException(
+      throw UnusableTablesException.wrongFormat(
           "Stored format "
               + found
               + " is in "
@@ -149,8 +142,8 @@ public final class Schema {
     Function<Sql, Boolean> change =
         turn -> {
           dialect.takeTurnToChangeTables(turn);
-          scripts(format.read())
-              .forEach(this::run); // Another instance may have had its turn first.
+          // Another instance may have had its turn first.
+          scripts(format.read()).forEach(this::run);
           return true;
         };
     if (dialect.holdsTurnApart() && !PoolState.isOfOne(database.dataSource())) {
@@ -163,6 +156,7 @@ public final class Schema {
   }
 
   private void run(String script) {
+    LogFactory.getLog(DurableTimers.class).info("Running " + script + " for " + tables());
     try {
       String text =
           new ClassPathResource(script, Schema.class.getClassLoader()).getContentAsString(UTF_8);

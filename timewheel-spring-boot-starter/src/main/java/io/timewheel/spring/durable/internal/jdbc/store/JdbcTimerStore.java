@@ -10,6 +10,7 @@ import io.timewheel.spring.durable.internal.jdbc.dialect.H2Dialect;
 import io.timewheel.spring.durable.internal.jdbc.dialect.Sql;
 import io.timewheel.spring.durable.internal.jdbc.dialect.TablePrefix;
 import io.timewheel.spring.durable.internal.jdbc.schema.Schema;
+import io.timewheel.spring.durable.internal.jdbc.schema.UnusableTablesException;
 import io.timewheel.spring.durable.internal.jdbc.tx.CallerTransactions;
 import io.timewheel.spring.durable.internal.jdbc.tx.TransactionWatch;
 import io.timewheel.spring.durable.internal.jdbc.tx.Write;
@@ -72,7 +73,7 @@ public final class JdbcTimerStore implements TimerStore {
       open();
     } catch (RuntimeException unusable) {
       if (initialization == DatabaseInitializationMode.ALWAYS
-          || unusable instanceof Schema.WrongFormatException) {
+          || (unusable instanceof UnusableTablesException tables && !tables.areMissing())) {
         throw unusable;
       }
       logger.debug("Durable timers are not set up", unusable);
