@@ -64,7 +64,8 @@ class ExactlyOnceUnderSignalsTest extends OnDatabases {
         System.out.println("signal " + key + " .");
         Shell.run(
             "kill -" + key.substring(0, key.indexOf('-')) + " " + ProcessHandle.current().pid());
-        System.out.println("resumed " + key + " .");
+        // A signal takes a moment to reach this thread.
+        eventually().forever().until(() -> Files.exists(Path.of(sent).resolveSibling(key)));
       }
     }
   }
@@ -91,7 +92,7 @@ class ExactlyOnceUnderSignalsTest extends OnDatabases {
             "timewheel.durable.shutdown-wait=30s");
 
     eventually()
-        .forever()
+        .atMost(Duration.ofMinutes(10))
         .pollInterval(Duration.ofMillis(100))
         .until(() -> supervise(database, oneAtATime ? 1 : 2, settings));
 
@@ -135,20 +136,22 @@ class ExactlyOnceUnderSignalsTest extends OnDatabases {
 
   /** Lets a stopped instance go on once another has run the timer whose handler it was in. */
   private boolean staysStopped(ChildJvm instance, TestDatabase database) throws Exception {
-    String output = instance.output();
+
     List<String> keys =
-        STOP.matcher(output)
+        STOP.matcher(instance.output())
             .results()
             .map(found -> found.group(1))
-            .filter(key -> !output.contains("resumed " + key + " ."))
+            .filter(key -> !Files.exists(directory.resolve(key)))
             .toList();
     for (String key : keys) {
       if (direct(database).queryForList("select id from done where id = ?", key).isEmpty()) {
         return true;
       }
     }
-    if (!keys.isEmpty()) {
-      // It may have been killed since the look.
+    for (String key : keys) {
+      Files.createFile(directory.resolve(key));
+    }
+    if (!keys.isEmpty()) { // It may have been killed since the look.
       Shell.run("kill -CONT " + instance.process().pid() + " || true");
     }
     return false;
