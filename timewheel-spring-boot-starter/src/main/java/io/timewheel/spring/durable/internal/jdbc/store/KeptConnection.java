@@ -1,5 +1,6 @@
 package io.timewheel.spring.durable.internal.jdbc.store;
 
+import static java.util.Objects.requireNonNullElseGet;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.timewheel.spring.durable.DurableTimers;
@@ -24,6 +25,9 @@ final class KeptConnection implements AutoCloseable {
   /** Short enough to replace a dead connection before other instances take this one for dead. */
   private static final Duration MAX_SILENCE = Duration.ofSeconds(10);
 
+  /** A pool that answers within this time is not used up, however it looks for a moment. */
+  private static final long POOL_WAIT_NANOS = SECONDS.toNanos(1);
+
   private static final long CLOSE_WAIT_SECONDS = 2;
 
   private final Database database;
@@ -35,7 +39,10 @@ final class KeptConnection implements AutoCloseable {
   private final ReentrantLock lock = new ReentrantLock(/* fair= */ true);
 
   private @Nullable OwnConnection connection;
-  private volatile boolean waitingForPool;
+
+  /** Null unless the pool has been asked, and has given nothing since. */
+  private volatile @Nullable Long askedAtNanos;
+
   private volatile boolean kept;
   private volatile boolean closed;
 
@@ -55,9 +62,9 @@ final class KeptConnection implements AutoCloseable {
     try {
       Assert.state(!closed, "Durable timers have stopped");
       if (connection == null) {
-        waitingForPool = true; // It stays so after a time-out, since the next call waits again.
+        askedAtNanos = requireNonNullElseGet(askedAtNanos, System::nanoTime);
         connection = database.connect();
-        waitingForPool = false;
+        askedAtNanos = null;
         connection.limitLockWaits();
         connection.failAfter(MAX_SILENCE);
       }
@@ -76,7 +83,11 @@ final class KeptConnection implements AutoCloseable {
   }
 
   boolean isShutOut() {
-    return mayKeep && waitingForPool && PoolState.mayBeUsedUp(database.dataSource());
+    Long asked = askedAtNanos;
+    return mayKeep
+        && asked != null
+        && System.nanoTime() - asked >= POOL_WAIT_NANOS
+        && PoolState.mayBeUsedUp(database.dataSource());
   }
 
   void keep() {
