@@ -7,6 +7,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
+import io.timewheel.spring.durable.internal.jdbc.Database;
+import io.timewheel.spring.durable.internal.jdbc.OwnConnection;
+import io.timewheel.spring.durable.internal.jdbc.dialect.TablePrefix;
+import io.timewheel.spring.durable.internal.jdbc.schema.Schema;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
