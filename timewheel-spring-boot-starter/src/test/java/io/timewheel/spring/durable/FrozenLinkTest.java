@@ -11,6 +11,7 @@ import java.lang.annotation.Target;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -175,6 +176,35 @@ class FrozenLinkTest extends OnDatabases {
 
     assertThat(direct(database).queryForList("select instance from bills", String.class))
         .containsExactly("successor");
+  }
+
+  /** The handler finds its timer locked, and so writes a receipt, which is never committed. */
+  @OnEveryServerAtOnce
+  void aTimerThatStaysLockedHoldsUpNoOtherOfThatHost(TestDatabase database) throws IOException {
+    App victim = startBehindLink(database, Ledger.class);
+    Map<String, CompletableFuture<Void>> goOn =
+        Map.of(KEY, new CompletableFuture<>(), "other", new CompletableFuture<>());
+    victim.bean(Ledger.class).then((key, attempt) -> goOn.get(key).join());
+    goOn.keySet().forEach(key -> victim.timers().schedule("job", key, Duration.ZERO));
+    eventually().until(() -> victim.bean(Ledger.class).attempts().size() == 2);
+    App successor = start(database, Ledger.class);
+    successor
+        .transaction()
+        .executeWithoutResult(
+            status -> {
+              successor.timers().cancel("job", KEY);
+              link.freezeAfterRequest("insert into timewheel_receipts");
+              goOn.get(KEY).complete(null);
+              link.awaitFrozen();
+              status.setRollbackOnly();
+            });
+
+    eventually().until(() -> successor.bean(Ledger.class).entries().contains("other"));
+    goOn.get("other").complete(null);
+    link.thaw();
+    successor.awaitCounts(0, 0, 0);
+    victim.close();
+    assertThat(successor.bean(Ledger.class).entries()).containsExactlyInAnyOrder(KEY, "other");
   }
 
   @ParameterizedTest(name = "{0}")

@@ -18,10 +18,12 @@ import io.timewheel.spring.durable.internal.model.Settlement;
 import io.timewheel.spring.durable.internal.model.Status;
 import io.timewheel.spring.durable.internal.model.TimerId;
 import io.timewheel.spring.durable.internal.model.TimerState;
+import io.timewheel.spring.durable.internal.model.Transactions;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.commons.logging.Log;
@@ -41,6 +43,7 @@ public final class TakeOver {
   private static final int EQUAL_LOOKS_FOR_DEAD = 6;
 
   private final ClaimStore store;
+  private final LockQueue lockQueue;
   private final Identity identity;
   private final Function<String, Policy> policies;
   private final InstantSource clock;
@@ -57,12 +60,14 @@ public final class TakeOver {
   /** {@code onOwnClaims} is told after each look what the store says that this instance holds. */
   public TakeOver(
       ClaimStore store,
+      LockQueue lockQueue,
       Identity identity,
       Function<String, Policy> policies,
       InstantSource clock,
       Consumer<Map<TimerId, Holder>> onOwnClaims,
       Consumer<Settlement> onSettled) {
     this.store = store;
+    this.lockQueue = lockQueue;
     this.identity = identity;
     this.policies = policies;
     this.clock = clock;
@@ -96,7 +101,7 @@ public final class TakeOver {
           } else if (beat.instance().equals(identity.id())) {
             onOwnClaims.accept(claims);
           } else if (!abandoned.isEmpty()) {
-            release(beat, abandoned);
+            takeOver(beat, abandoned);
           }
         });
   }
@@ -112,11 +117,26 @@ public final class TakeOver {
     return true;
   }
 
-  /** Does nothing if the instance has shown life since the look, which may be a while ago. */
-  private void release(Beat beat, Map<TimerId, Holder> claims) {
+  /** Whatever is locked keeps none of the other claims waiting. */
+  private void takeOver(Beat beat, Map<TimerId, Holder> claims) {
+    store.run(
+        rows ->
+            claims
+                .entrySet()
+                .removeIf(claim -> rows.receipts().isUndecided(claim.getKey(), claim.getValue())));
+    claims.keySet().removeAll(release(beat, claims, store));
+    claims.forEach(
+        (id, holder) -> lockQueue.add(id, locked -> release(beat, Map.of(id, holder), locked)));
+  }
+
+  /**
+   * Returns the claims that it has ended. Does nothing if the instance has shown life since the
+   * look, which may be a while ago.
+   */
+  private Set<TimerId> release(Beat beat, Map<TimerId, Holder> claims, Transactions transactions) {
     Instant now = clock.instant();
     Settlement settlement =
-        store.inTransaction(
+        transactions.inTransaction(
             rows -> {
               Map<TimerId, Ending> endings = new HashMap<>();
               if (rows.heartbeats().of(beat.instance()).equals(beat)) {
@@ -130,6 +150,7 @@ public final class TakeOver {
             });
     onSettled.accept(settlement);
     settlement.released().forEach((id, state) -> log(id, state, beat.instance()));
+    return settlement.ended();
   }
 
   private Ending crash(TimerId id, TimerState state, Holder holder, Instant now) {

@@ -1,20 +1,25 @@
 package io.timewheel.spring.durable.internal.delivery;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.timewheel.spring.durable.DurableTimers;
+import io.timewheel.spring.durable.internal.cluster.LockQueue;
 import io.timewheel.spring.durable.internal.model.ClaimStore;
 import io.timewheel.spring.durable.internal.model.Due;
+import io.timewheel.spring.durable.internal.model.DueTimes;
 import io.timewheel.spring.durable.internal.model.Ending;
 import io.timewheel.spring.durable.internal.model.Holder;
 import io.timewheel.spring.durable.internal.model.Outage;
 import io.timewheel.spring.durable.internal.model.Outcome;
 import io.timewheel.spring.durable.internal.model.Rows;
 import io.timewheel.spring.durable.internal.model.Settlement;
+import io.timewheel.spring.durable.internal.model.Status;
 import io.timewheel.spring.durable.internal.model.TimerId;
 import io.timewheel.spring.durable.internal.model.TimerQueue;
 import io.timewheel.spring.durable.internal.model.Timing;
+import io.timewheel.spring.durable.internal.model.Transactions;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -36,12 +41,17 @@ final class Dispatcher {
   private static final Log logger = LogFactory.getLog(DurableTimers.class);
 
   /** A round that takes longer is waiting for a database that is out of reach. */
-  private static final long ROUND_WAIT_SECONDS = 2;
+  private static final Duration ROUND_WAIT = Duration.ofSeconds(2);
+
+  /** While a timer is locked, the application may be waiting for it with the whole pool. */
+  private static final Duration ROUND_WAIT_WITH_A_LOCK = Duration.ofMillis(200);
 
   private final ClaimStore store;
   private final Instance instance;
   private final Application application;
   private final Timing timing;
+  private final LockQueue lockQueue;
+  private final Consumer<List<Batch>> onClaimed;
   private final Consumer<Due> onNextDue;
   private final Consumer<Settlement> onSettled;
   private final Map<String, Pace> paces = new ConcurrentHashMap<>();
@@ -58,12 +68,16 @@ final class Dispatcher {
       Instance instance,
       Application application,
       Timing timing,
+      LockQueue lockQueue,
+      Consumer<List<Batch>> onClaimed,
       Consumer<Due> onNextDue,
       Consumer<Settlement> onSettled) {
     this.store = store;
     this.instance = instance;
     this.application = application;
     this.timing = timing;
+    this.lockQueue = lockQueue;
+    this.onClaimed = onClaimed;
     this.onNextDue = onNextDue;
     this.onSettled = onSettled;
   }
@@ -73,17 +87,17 @@ final class Dispatcher {
     due.add(from);
   }
 
-  /** Does a round, and returns new batches for the caller to start. */
-  List<Batch> nextBatches() {
+  /** Does a round, and hands on its new batches to be started. */
+  void dispatch() {
     lock.lock();
     try {
-      return stopping ? List.of() : round(due.list());
+      claimingRound(store);
     } finally {
       lock.unlock();
     }
   }
 
-  /** Makes {@link #nextBatches} do nothing from now on, and lets a round in progress end. */
+  /** Makes {@link #dispatch} do nothing from now on, and lets a round in progress end. */
   void stopClaiming() {
     stopping = true;
     storeEndings();
@@ -95,17 +109,7 @@ final class Dispatcher {
 
   /** Does a round that claims nothing, unless another is stuck. */
   void storeEndings() {
-    try {
-      if (lock.tryLock(ROUND_WAIT_SECONDS, SECONDS)) {
-        try {
-          round(Set.of());
-        } finally {
-          lock.unlock();
-        }
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
+    unlessStuck(ROUND_WAIT, () -> round(Set.of(), store));
   }
 
   /**
@@ -128,7 +132,37 @@ final class Dispatcher {
     }
   }
 
-  private List<Batch> round(Set<TimerQueue> queues) {
+  /** Does a round in a transaction that has the lock of a timer that others have had to skip. */
+  private void queueFor(TimerId id, TimerQueue queue) {
+    lockQueue.add(
+        id,
+        locked -> {
+          due.add(new Due(queue, DueTimes.AT_ONCE));
+          unlessStuck(ROUND_WAIT_WITH_A_LOCK, () -> claimingRound(locked));
+        });
+  }
+
+  private void unlessStuck(Duration wait, Runnable round) {
+    try {
+      if (lock.tryLock(wait.toNanos(), NANOSECONDS)) {
+        try {
+          round.run();
+        } finally {
+          lock.unlock();
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void claimingRound(Transactions transactions) {
+    if (!stopping) {
+      onClaimed.accept(round(due.list(), transactions));
+    }
+  }
+
+  private List<Batch> round(Set<TimerQueue> queues, Transactions transactions) {
     // The threads before the endings, so that none is reused with its endings unstored.
     Shares shares =
         new Shares(
@@ -143,12 +177,13 @@ final class Dispatcher {
     Map<TimerId, Ending> endings = instance.endings();
     List<Batch> started = new ArrayList<>();
     if (!endings.isEmpty() || shares.hasAnyToGive()) {
-      var claiming = new Claiming(instance.identity, timing.clock(), due, shares, this::paceOf);
+      var claiming = new Claiming(instance.identity, timing, due, shares, this::paceOf);
       store.keepConnection();
       if (outage.attempt(
-          () -> end(endings, store.inTransaction(rows -> write(rows, endings, claiming))))) {
+          () -> end(endings, transactions.inTransaction(rows -> write(rows, endings, claiming))))) {
         claiming.runs().forEach(runs -> hold(runs, started));
         claiming.nextDue.forEach(onNextDue);
+        claiming.skipped.forEach(this::queueFor);
       } else {
         claiming.undo();
       }
@@ -167,6 +202,12 @@ final class Dispatcher {
 
   private void end(Map<TimerId, Ending> endings, Settlement settlement) {
     settlement.ended().forEach(instance::forget);
+    lockQueue.removeAll(settlement.ended());
+    if (settlement.ended().size() < endings.size()) {
+      endings.keySet().stream()
+          .filter(id -> !settlement.ended().contains(id))
+          .forEach(id -> queueFor(id, new TimerQueue(id.name(), Status.WAITING)));
+    }
     onSettled.accept(settlement);
     for (TimerId id : settlement.lost()) {
       if (!(requireNonNull(endings.get(id)).outcome() instanceof Outcome.Unstarted)) {

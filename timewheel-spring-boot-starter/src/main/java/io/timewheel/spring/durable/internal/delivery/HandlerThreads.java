@@ -6,12 +6,10 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.timewheel.spring.durable.DurableTimers;
 import io.timewheel.spring.durable.internal.model.OwnThreads;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
-import java.util.function.Supplier;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.scheduling.support.TaskUtils;
 
@@ -27,14 +25,11 @@ final class HandlerThreads {
   private final ExecutorService pool;
   private volatile boolean stopped;
 
-  /** {@code work} is also asked once in each {@code idleWait} with no wake-up. */
-  HandlerThreads(
-      Supplier<List<Runnable>> work, int threads, Duration idleWait, OwnThreads factory) {
+  /** {@code ask} is also called once in each {@code idleWait} with no wake-up. */
+  HandlerThreads(Runnable ask, int threads, Duration idleWait, OwnThreads factory) {
     this.pool = Executors.newFixedThreadPool(threads, factory.named("handler"));
     // Not even an Error may end the loop: nothing would be delivered again.
-    Runnable round =
-        TaskUtils.decorateTaskWithErrorHandler(
-            () -> work.get().forEach(this::execute), null, /* isRepeatingTask= */ true);
+    Runnable round = TaskUtils.decorateTaskWithErrorHandler(ask, null, /* isRepeatingTask= */ true);
     this.asker = factory.named("dispatcher").newThread(() -> loop(round, idleWait));
   }
 
@@ -76,7 +71,7 @@ final class HandlerThreads {
   }
 
   /** Work that comes after the stop only gives its timers back, so any thread can do it. */
-  private void execute(Runnable work) {
+  void execute(Runnable work) {
     try {
       pool.execute(work);
     } catch (RejectedExecutionException afterStop) {

@@ -43,7 +43,7 @@ final class Waker {
     this.store = store;
     this.handlers = handlers;
     this.clock = timing.clock();
-    this.horizon = timing.look().multipliedBy(2);
+    this.horizon = timing.horizon();
     this.onDue = onDue;
     // The wheel runs on elapsed time, so a wake-up that is early by the clock is set again.
     this.wakeUps = wheel.keyed("wake-ups", this::wakeAt);

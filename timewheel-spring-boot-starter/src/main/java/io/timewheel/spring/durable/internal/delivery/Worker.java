@@ -11,6 +11,7 @@ import io.timewheel.spring.durable.internal.cluster.ClockRepair;
 import io.timewheel.spring.durable.internal.cluster.Declarations;
 import io.timewheel.spring.durable.internal.cluster.Heartbeat;
 import io.timewheel.spring.durable.internal.cluster.HistoryPruner;
+import io.timewheel.spring.durable.internal.cluster.LockQueue;
 import io.timewheel.spring.durable.internal.cluster.TakeOver;
 import io.timewheel.spring.durable.internal.cluster.Upkeep;
 import io.timewheel.spring.durable.internal.handler.DurableSettings;
@@ -36,12 +37,13 @@ public final class Worker implements Deliverer {
   private static final long LAST_WAIT_SECONDS = 2;
 
   /** One for each chore that can wait for the database, and one for wake-ups and timeouts. */
-  private static final int CHORE_THREADS = 7;
+  private static final int CHORE_THREADS = 8;
 
   private final ClaimStore store;
   private final Instance instance;
   private final Application application;
   private final Timing timing;
+  private final LockQueue lockQueue;
   private final Dispatcher dispatcher;
   private final Delivery delivery;
   private final Waker waker;
@@ -78,8 +80,17 @@ public final class Worker implements Deliverer {
             new ThreadPoolExecutor.DiscardPolicy());
     DurableSettings settings = application.settings();
     this.waker = new Waker(store, application.handlers(), timing, chores, this::claimFrom);
+    this.lockQueue = new LockQueue(store);
     this.dispatcher =
-        new Dispatcher(store, instance, application, timing, waker::wakeAt, this::settled);
+        new Dispatcher(
+            store,
+            instance,
+            application,
+            timing,
+            lockQueue,
+            this::execute,
+            waker::wakeAt,
+            this::settled);
     this.history =
         new HistoryPruner(
             timers, settings.historyRetention(), timing.clock(), dispatcher::isStopping);
@@ -87,7 +98,7 @@ public final class Worker implements Deliverer {
         new Delivery(application, timers, history, timing, chores, dispatcher::isStopping);
     this.threads =
         new HandlerThreads(
-            this::nextWork, settings.threads(), timing.look(), application.threads());
+            dispatcher::dispatch, settings.threads(), timing.look(), application.threads());
   }
 
   /** Starts the threads. */
@@ -98,6 +109,7 @@ public final class Worker implements Deliverer {
     var takeOver =
         new TakeOver(
             store,
+            lockQueue,
             instance.identity,
             application.settings()::policyOf,
             timing.clock(),
@@ -107,6 +119,7 @@ public final class Worker implements Deliverer {
     repeat(timing.look(), () -> giveUpIfSilenced(heartbeat));
     repeat(timing.heartbeat(), this::warnOfLongRuns);
     repeatUntilStop(timing.look(), waker::lookAhead);
+    repeatUntilStop(timing.look(), lockQueue::serve);
     repeatUntilStop(timing.watch(), takeOver::watch);
     repeatUntilStop(timing.watch(), () -> declarations.confirm(store));
     repeatUntilStop(
@@ -144,13 +157,12 @@ public final class Worker implements Deliverer {
     }
   }
 
-  private List<Runnable> nextWork() {
-    List<Batch> batches = dispatcher.nextBatches();
+  private void execute(List<Batch> batches) {
     if (batches.stream().anyMatch(Batch::hasSeveral) && !dispatcher.isStopping()) {
       // A round then gives back whatever is stuck behind a slow run.
       var unused = chores.schedule(threads::wake, Batch.PATIENCE.toNanos(), NANOSECONDS);
     }
-    return batches.stream().<Runnable>map(batch -> () -> run(batch)).toList();
+    batches.forEach(batch -> threads.execute(() -> run(batch)));
   }
 
   private void run(Batch batch) {

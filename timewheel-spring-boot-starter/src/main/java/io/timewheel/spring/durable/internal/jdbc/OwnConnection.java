@@ -6,6 +6,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -20,6 +21,9 @@ import org.springframework.jdbc.support.JdbcUtils;
 public final class OwnConnection implements AutoCloseable {
   private static final Log logger = LogFactory.getLog(DurableTimers.class);
 
+  /** Short enough to replace a dead connection before other instances take this one for dead. */
+  private static final Duration MAX_SILENCE = Duration.ofSeconds(10);
+
   private static final int VALIDATION_SECONDS = 2;
   private static final String READ_ONLY_STATE = "25006";
   private static final Set<Integer> MYSQL_READ_ONLY = Set.of(1290, 1836);
@@ -31,6 +35,7 @@ public final class OwnConnection implements AutoCloseable {
   private Sql.SetUp setUp = statement -> {};
   private @Nullable Integer formerTimeoutMillis;
   private boolean inSession;
+  private boolean begun;
   private boolean serverIsReadOnly;
 
   private OwnConnection(Connection jdbc, Database database, boolean borrowed) throws SQLException {
@@ -63,9 +68,13 @@ public final class OwnConnection implements AutoCloseable {
     return database.sql(jdbc, setUp);
   }
 
-  /** Keeps statements from waiting long for a lock, where the database might make them. */
-  public void limitLockWaits() {
+  /**
+   * Keeps statements from waiting long for a lock, where the database might make them, and breaks
+   * the connection if the database stays silent.
+   */
+  public void limitWaits() {
     setUp = database.dialect()::limitWait;
+    failAfter(MAX_SILENCE);
   }
 
   /** Breaks the connection if the database stays silent for this long. */
@@ -98,6 +107,19 @@ public final class OwnConnection implements AutoCloseable {
     return run(sql -> Sql.translating("transaction", () -> commit(sql, work)));
   }
 
+  /** Begins the transaction that the next {@link #inTransaction} goes on with and commits. */
+  public void begin(Consumer<Sql> firstStep) {
+    run(
+        sql ->
+            Sql.translating(
+                "transaction",
+                () -> {
+                  start(sql);
+                  firstStep.accept(sql);
+                  return true;
+                }));
+  }
+
   /** Whether it can be used again after a failure. */
   public boolean isSound() {
     try {
@@ -112,6 +134,9 @@ public final class OwnConnection implements AutoCloseable {
     try {
       if (borrowed && serverIsReadOnly) {
         discard();
+      }
+      if (begun) {
+        rollBack();
       }
       if (inSession) {
         database.dialect().leaveSession(sql(), database.isolation());
@@ -131,20 +156,32 @@ public final class OwnConnection implements AutoCloseable {
     }
   }
 
-  private <T> T commit(Sql sql, Function<Sql, T> work) throws SQLException {
+  private void start(Sql sql) throws SQLException {
     if (!inSession) {
       inSession = true;
       database.dialect().enterSession(sql, database.isolation());
     }
     jdbc.setAutoCommit(false);
+    begun = true;
+    database.dialect().begin(sql);
+  }
+
+  private <T> T commit(Sql sql, Function<Sql, T> work) throws SQLException {
+    if (!begun) {
+      start(sql);
+    }
     try {
-      database.dialect().begin(sql);
       T result = work.apply(sql);
       jdbc.commit();
+      begun = false;
       jdbc.setAutoCommit(true);
       return result;
     } catch (SQLException | RuntimeException | Error failure) {
-      rollBack(failure);
+      try {
+        rollBack();
+      } catch (SQLException broken) {
+        failure.addSuppressed(broken);
+      }
       throw failure;
     }
   }
@@ -158,12 +195,9 @@ public final class OwnConnection implements AutoCloseable {
     sql().execute("select 1");
   }
 
-  private void rollBack(Throwable cause) {
-    try {
-      jdbc.rollback();
-      jdbc.setAutoCommit(true);
-    } catch (SQLException broken) {
-      cause.addSuppressed(broken);
-    }
+  private void rollBack() throws SQLException {
+    begun = false;
+    jdbc.rollback();
+    jdbc.setAutoCommit(true);
   }
 }

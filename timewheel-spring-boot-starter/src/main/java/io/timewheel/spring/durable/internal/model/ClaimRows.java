@@ -18,6 +18,9 @@ public interface ClaimRows {
   /** The first due time of a queue after a time. */
   Optional<Due> nextAfter(TimerQueue queue, Instant time);
 
+  /** The first few timers of a queue that are due in a span, locked or not. */
+  List<TimerId> dueBetween(TimerQueue queue, Instant from, Instant until);
+
   /** Claims the earliest timers of a queue that are due in a span, ends included. */
   List<Claim> claim(Holder holder, TimerQueue queue, Instant from, Instant until, int limit);
 

@@ -1,14 +1,19 @@
 package io.timewheel.spring.durable.internal.model;
 
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
  * The way to the stored timers for an instance that runs handlers. Thread-safe. No call joins a
  * caller's transaction.
  */
-public interface ClaimStore extends AutoCloseable {
-  /** Commits the work's changes together. If this throws, they may or may not have been made. */
-  <T> T inTransaction(Function<Rows, T> work);
+public interface ClaimStore extends Transactions, AutoCloseable {
+  /**
+   * Waits a few seconds for a timer's lock, and throws if that is not enough. The work may then
+   * make one transaction, which has the lock. This borrows a connection, and so holds up no other
+   * call.
+   */
+  void onceLocked(TimerId id, Consumer<Transactions> work);
 
   /** Commits each statement by itself. */
   <T> T run(Function<Rows, T> work);

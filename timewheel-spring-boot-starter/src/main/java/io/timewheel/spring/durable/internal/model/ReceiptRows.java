@@ -21,6 +21,12 @@ public interface ReceiptRows {
   /** Takes the receipt of a claim and returns true, or else keeps one from ever being added. */
   boolean takeOrForbid(TimerId id, Holder holder, Instant now);
 
+  /**
+   * Whether a receipt has been added by a transaction that may never end, so that {@link
+   * #takeOrForbid} would wait in vain. Must be called outside a transaction.
+   */
+  boolean isUndecided(TimerId id, Holder holder);
+
   /** Deletes what has forbidden receipts since before a time. */
   void deleteBefore(Instant time);
 }

@@ -32,6 +32,9 @@ public interface Dialect {
    */
   int MAX_IDLE_SECONDS = 10;
 
+  /** The longest that delivery waits for a lock. */
+  int MAX_WAIT_SECONDS = 3;
+
   /** How often to go round when a row comes and goes between two statements. */
   int MAX_RACES = 10;
 
@@ -172,6 +175,17 @@ public interface Dialect {
   /** Deletes plain finished timers if one statement can, and returns their keys. */
   default List<String> deleteIfPlain(Sql sql, Holder holder, Keys keys) {
     return List.of();
+  }
+
+  /** Locks a timer if there is one, and throws if that takes over {@link #MAX_WAIT_SECONDS}. */
+  void awaitLock(Sql sql, TimerId id);
+
+  /**
+   * Whether a query's row is locked, if the server would let a vanished host keep it so. This does
+   * not wait.
+   */
+  default boolean isLockedWithNoLimit(Sql sql, Clause query) {
+    return false;
   }
 
   // Pieces of statements

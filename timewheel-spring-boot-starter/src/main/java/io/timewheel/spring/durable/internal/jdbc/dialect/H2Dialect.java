@@ -2,6 +2,7 @@ package io.timewheel.spring.durable.internal.jdbc.dialect;
 
 import io.timewheel.spring.durable.DurableTimers;
 import io.timewheel.spring.durable.internal.model.Arming;
+import io.timewheel.spring.durable.internal.model.TimerId;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.dao.ConcurrencyFailureException;
@@ -45,12 +46,29 @@ public final class H2Dialect implements Dialect {
                   timer.traceContext(),
                   timer.id())
               > 0
-          || insertIfAbsent(sql, timer)) {
+          || insertUnlessTaken(sql, Tables.INSERT, timer)) {
         return;
       }
     }
     throw new ConcurrencyFailureException(
         "Other transactions keep changing a durable timer of " + timer.id().name());
+  }
+
+  /**
+   * Looks first. Once a statement of a transaction has failed, whoever waits for its locks spins,
+   * and with no time limit.
+   */
+  @Override
+  public boolean insertIfAbsent(Sql sql, Arming timer) {
+    return sql.query(
+                "select 1 from " + Tables.TIMERS + Tables.BY_ID, (row, index) -> true, timer.id())
+            .isEmpty()
+        && Dialect.super.insertIfAbsent(sql, timer);
+  }
+
+  @Override
+  public void awaitLock(Sql sql, TimerId id) {
+    sql.query(Tables.LOCK + " wait " + MAX_WAIT_SECONDS, (row, index) -> true, id);
   }
 
   /** H2 uses an index for an order only if that starts with the index's first column. */

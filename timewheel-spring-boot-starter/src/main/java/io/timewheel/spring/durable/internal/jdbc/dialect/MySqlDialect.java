@@ -17,7 +17,9 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.BadSqlGrammarException;
 
 /**
@@ -28,7 +30,8 @@ import org.springframework.jdbc.BadSqlGrammarException;
  * caller's transaction locks only rows that exist, by their primary key.
  */
 final class MySqlDialect implements Dialect {
-  private static final int MAX_WAIT_SECONDS = 3;
+  /** MariaDB's and MySQL's answers to {@code NOWAIT}. */
+  private static final Set<Integer> LOCKED = Set.of(1205, 3572);
 
   /** Those that the pool's connections start with. */
   private final Map<String, String> settings = new HashMap<>();
@@ -124,6 +127,26 @@ final class MySqlDialect implements Dialect {
   @Override
   public boolean refusesChangedRows() {
     return "ON".equals(settings.get("innodb_snapshot_isolation"));
+  }
+
+  /** The time is kept by {@link #limitWait}. */
+  @Override
+  public void awaitLock(Sql sql, TimerId id) {
+    sql.query(Tables.LOCK, (row, index) -> true, id);
+  }
+
+  @Override
+  public boolean isLockedWithNoLimit(Sql sql, Clause query) {
+    try {
+      sql.query(query.text() + " for update nowait", (row, index) -> true, query);
+      return false;
+    } catch (DataAccessException failure) {
+      if (failure.getCause() instanceof SQLException cause
+          && LOCKED.contains(cause.getErrorCode())) {
+        return true;
+      }
+      throw failure;
+    }
   }
 
   /** A scan of a small table would wait for rows that are none of its business. */

@@ -3,6 +3,7 @@ package io.timewheel.spring.durable.internal.jdbc.dialect;
 import io.timewheel.spring.durable.internal.model.Arming;
 import io.timewheel.spring.durable.internal.model.Claim;
 import io.timewheel.spring.durable.internal.model.Holder;
+import io.timewheel.spring.durable.internal.model.TimerId;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -147,6 +148,12 @@ final class PostgresDialect implements Dialect {
             keys.name(),
             holder.instance(),
             holder.number());
+  }
+
+  @Override
+  public void awaitLock(Sql sql, TimerId id) {
+    sql.execute("set local lock_timeout = '" + MAX_WAIT_SECONDS + "s'");
+    sql.query(Tables.LOCK, (row, index) -> true, id);
   }
 
   @Override

@@ -38,6 +38,8 @@ public final class Tables {
   public static final String STATE =
       CLAIMED_STATE + ", name, status, claimed_by, claim_number, claimed_at";
 
+  static final String LOCK = "select attempts from " + TIMERS + BY_ID + " for update";
+
   static final String INSERT_INTO =
       "insert into " + TIMERS + " (timer_key, name, due_at, payload, trace_context, status)";
 

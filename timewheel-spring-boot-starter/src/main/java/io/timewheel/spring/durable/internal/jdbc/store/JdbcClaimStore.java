@@ -1,38 +1,43 @@
 package io.timewheel.spring.durable.internal.jdbc.store;
 
 import io.timewheel.spring.durable.internal.jdbc.Database;
+import io.timewheel.spring.durable.internal.jdbc.OwnConnection;
 import io.timewheel.spring.durable.internal.model.ClaimStore;
 import io.timewheel.spring.durable.internal.model.Rows;
+import io.timewheel.spring.durable.internal.model.TimerId;
+import io.timewheel.spring.durable.internal.model.Transactions;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** Delivery's statements, on a {@link KeptConnection}. */
 final class JdbcClaimStore implements ClaimStore {
+  private final Database database;
   private final KeptConnection connection;
 
   JdbcClaimStore(Database database) {
+    this.database = database;
     this.connection = new KeptConnection(database);
   }
 
   @Override
   public <T> T inTransaction(Function<Rows, T> work) {
-    return connection.use(
-        own -> {
-          var claimed = new AtomicBoolean();
-          T result =
-              own.inTransaction(
-                  sql -> {
-                    SqlRows rows = new SqlRows(sql);
-                    T value = work.apply(rows);
-                    claimed.set(rows.claims().hasClaimed());
-                    return value;
-                  });
-          // A crash counts only against claims that survive it. A lost ending only repeats a run.
-          if (claimed.get()) {
-            own.sql().dialect.afterCommit(own.sql());
-          }
-          return result;
-        });
+    return connection.use(own -> commit(own, work));
+  }
+
+  @Override
+  public void onceLocked(TimerId id, Consumer<Transactions> work) {
+    try (OwnConnection own = database.connect()) {
+      own.limitWaits();
+      own.begin(sql -> sql.dialect.awaitLock(sql, id));
+      work.accept(
+          new Transactions() {
+            @Override
+            public <T> T inTransaction(Function<Rows, T> rest) {
+              return commit(own, rest);
+            }
+          });
+    }
   }
 
   @Override
@@ -58,5 +63,22 @@ final class JdbcClaimStore implements ClaimStore {
   @Override
   public void close() {
     connection.close();
+  }
+
+  private static <T> T commit(OwnConnection own, Function<Rows, T> work) {
+    var claimed = new AtomicBoolean();
+    T result =
+        own.inTransaction(
+            sql -> {
+              SqlRows rows = new SqlRows(sql);
+              T value = work.apply(rows);
+              claimed.set(rows.claims().hasClaimed());
+              return value;
+            });
+    // A crash counts only against claims that survive it. A lost ending only repeats a run.
+    if (claimed.get()) {
+      own.sql().dialect.afterCommit(own.sql());
+    }
+    return result;
   }
 }

@@ -7,7 +7,6 @@ import io.timewheel.spring.durable.DurableTimers;
 import io.timewheel.spring.durable.internal.jdbc.Database;
 import io.timewheel.spring.durable.internal.jdbc.OwnConnection;
 import io.timewheel.spring.durable.internal.jdbc.PoolState;
-import java.time.Duration;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import org.apache.commons.logging.LogFactory;
@@ -22,9 +21,6 @@ import org.springframework.util.Assert;
  * through. After any failure but a lost race for a lock, the next call borrows another.
  */
 final class KeptConnection implements AutoCloseable {
-  /** Short enough to replace a dead connection before other instances take this one for dead. */
-  private static final Duration MAX_SILENCE = Duration.ofSeconds(10);
-
   /** A pool that answers within this time is not used up, however it looks for a moment. */
   private static final long POOL_WAIT_NANOS = SECONDS.toNanos(1);
 
@@ -65,8 +61,7 @@ final class KeptConnection implements AutoCloseable {
         askedAtNanos = requireNonNullElseGet(askedAtNanos, System::nanoTime);
         connection = database.connect();
         askedAtNanos = null;
-        connection.limitLockWaits();
-        connection.failAfter(MAX_SILENCE);
+        connection.limitWaits();
       }
       return work.apply(connection);
     } catch (RuntimeException | Error failure) {

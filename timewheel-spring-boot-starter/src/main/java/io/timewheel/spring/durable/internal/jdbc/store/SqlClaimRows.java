@@ -89,6 +89,21 @@ final class SqlClaimRows implements ClaimRows {
   }
 
   @Override
+  public List<TimerId> dueBetween(TimerQueue queue, Instant from, Instant until) {
+    return sql.query(
+        "select timer_key from "
+            + dialect.timersByStatus()
+            + " where status = ? and name = ? and due_at >= ? and due_at <= ? and claimed_by is null"
+            + dialect.queueOrder()
+            + " limit 20",
+        (row, index) -> new TimerId(queue.name(), dialect.readKey(row, 1)),
+        Tables.text(queue.status()),
+        queue.name(),
+        from,
+        until);
+  }
+
+  @Override
   public List<Claim> claim(
       Holder holder, TimerQueue queue, Instant from, Instant until, int limit) {
     boolean cancelled = queue.status() == Status.CANCELLED;

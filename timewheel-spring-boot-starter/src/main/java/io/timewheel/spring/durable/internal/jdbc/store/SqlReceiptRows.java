@@ -1,5 +1,6 @@
 package io.timewheel.spring.durable.internal.jdbc.store;
 
+import io.timewheel.spring.durable.internal.jdbc.dialect.Clause;
 import io.timewheel.spring.durable.internal.jdbc.dialect.Sql;
 import io.timewheel.spring.durable.internal.jdbc.dialect.Tables;
 import io.timewheel.spring.durable.internal.model.Holder;
@@ -29,6 +30,17 @@ record SqlReceiptRows(Sql sql) implements ReceiptRows {
   @Override
   public boolean takeOrForbid(TimerId id, Holder holder, Instant now) {
     return !insert(id, holder, /* committed= */ false, now) && delete(id, holder);
+  }
+
+  @Override
+  public boolean isUndecided(TimerId id, Holder holder) {
+    return sql.dialect.isLockedWithNoLimit(
+        sql,
+        Clause.of(
+            "select committed from " + Tables.RECEIPTS + BY_CLAIM,
+            id,
+            holder.instance(),
+            holder.number()));
   }
 
   @Override
