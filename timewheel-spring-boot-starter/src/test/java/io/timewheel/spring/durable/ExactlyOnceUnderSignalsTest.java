@@ -8,6 +8,7 @@ import io.timewheel.spring.ChildJvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.h2.tools.Server;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Timeout;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -26,6 +28,9 @@ import org.springframework.transaction.annotation.Transactional;
  * Transactional handlers that each insert a row, in JVMs that are killed, or stopped until another
  * has taken over. {@code -Dsignals.timers} sets how many timers there are, {@code
  * -Dsignals.timers.MYSQL} how many on one database, and {@code -Dsignals.count} how many signals.
+ *
+ * <p>H2 runs as a server in this JVM, and so outlives the instances like the other databases.
+ * Killed along with them, it can keep half of a transaction, whoever made that.
  */
 @Alone
 class ExactlyOnceUnderSignalsTest extends OnDatabases {
@@ -35,6 +40,7 @@ class ExactlyOnceUnderSignalsTest extends OnDatabases {
   private static final Pattern STOP = Pattern.compile("signal (STOP-\\d+) \\.");
 
   private final List<ChildJvm> instances = new ArrayList<>();
+  private Server h2;
 
   /**
    * Ends when no timer is left. The first run of a timer such as "KILL-7" sends that signal to its
@@ -66,12 +72,13 @@ class ExactlyOnceUnderSignalsTest extends OnDatabases {
             "kill -" + key.substring(0, key.indexOf('-')) + " " + ProcessHandle.current().pid());
         // A signal takes a moment to reach this thread.
         eventually().forever().until(() -> Files.exists(Path.of(sent).resolveSibling(key)));
+        System.out.println("resumed " + key + " .");
       }
     }
   }
 
   @OnEveryDatabaseWithItsOwnDriver
-  @Timeout(value = 20, unit = MINUTES)
+  @Timeout(value = 6, unit = MINUTES)
   void eachHandlerLeavesExactlyOneRow(TestDatabase database) throws Exception {
     int timers = Integer.getInteger("signals.timers." + database, TIMERS);
     boolean oneAtATime = database == TestDatabase.H2;
@@ -88,11 +95,13 @@ class ExactlyOnceUnderSignalsTest extends OnDatabases {
     String[] settings =
         Databases.with(
             List.of(settings(database, Orders.QUICK_RETRIES)),
+            "spring.datasource.url=" + serverUrl(database),
             "signals.sent=" + sent,
             "timewheel.durable.shutdown-wait=30s");
 
     eventually()
-        .atMost(Duration.ofMinutes(10))
+        .alias("the instances on " + database + " to finish")
+        .atMost(Duration.ofMinutes(5))
         .pollInterval(Duration.ofMillis(100))
         .until(() -> supervise(database, oneAtATime ? 1 : 2, settings));
 
@@ -102,6 +111,16 @@ class ExactlyOnceUnderSignalsTest extends OnDatabases {
     System.out.printf("%s: %s after %d signals%n", database, rows, SIGNALS);
     assertThat(sent.toFile().list()).hasSize(SIGNALS);
     assertThat(rows.values()).containsExactly((long) timers, (long) timers);
+  }
+
+  private String serverUrl(TestDatabase database) throws SQLException {
+    if (database != TestDatabase.H2) {
+      return url(database);
+    }
+    h2 = Server.createTcpServer("-tcpPort", "0").start();
+    // The database stays open between instances.
+    return url(database).replace("file:", "tcp://127.0.0.1:" + h2.getPort() + "/")
+        + ";DB_CLOSE_DELAY=-1";
   }
 
   /** Spreads the signals evenly, and makes every second one a stop if another can take over. */
@@ -134,14 +153,17 @@ class ExactlyOnceUnderSignalsTest extends OnDatabases {
     return finished && instances.stream().noneMatch(instance -> instance.process().isAlive());
   }
 
-  /** Lets a stopped instance go on once another has run the timer whose handler it was in. */
+  /**
+   * Lets a stopped instance go on once another has run the timer whose handler it was in. It does
+   * so until that handler answers, since the stop may come later than its announcement.
+   */
   private boolean staysStopped(ChildJvm instance, TestDatabase database) throws Exception {
-
+    String output = instance.output();
     List<String> keys =
-        STOP.matcher(instance.output())
+        STOP.matcher(output)
             .results()
             .map(found -> found.group(1))
-            .filter(key -> !Files.exists(directory.resolve(key)))
+            .filter(key -> !output.contains("resumed " + key + " ."))
             .toList();
     for (String key : keys) {
       if (direct(database).queryForList("select id from done where id = ?", key).isEmpty()) {
@@ -149,7 +171,7 @@ class ExactlyOnceUnderSignalsTest extends OnDatabases {
       }
     }
     for (String key : keys) {
-      Files.createFile(directory.resolve(key));
+      Files.writeString(directory.resolve(key), "go on");
     }
     if (!keys.isEmpty()) { // It may have been killed since the look.
       Shell.run("kill -CONT " + instance.process().pid() + " || true");
@@ -160,5 +182,9 @@ class ExactlyOnceUnderSignalsTest extends OnDatabases {
   @AfterEach
   void killInstances() {
     instances.forEach(ChildJvm::kill);
+    if (h2 != null) {
+      direct(TestDatabase.H2).execute("shutdown");
+      h2.stop();
+    }
   }
 }
