@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
@@ -44,9 +43,9 @@ public final class LockQueue {
     skipped.put(id, work);
   }
 
-  /** Drops the work for timers that have been dealt with after all. */
-  public void removeAll(Set<TimerId> ids) {
-    skipped.keySet().removeAll(ids);
+  /** Drops the work for a timer that has been dealt with after all. */
+  public void remove(TimerId id) {
+    skipped.remove(id);
   }
 
   /** Waits for each timer in turn, until a wait fails. Calls must not overlap. */

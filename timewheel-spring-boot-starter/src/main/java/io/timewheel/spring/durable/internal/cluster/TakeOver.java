@@ -124,14 +124,14 @@ public final class TakeOver {
             claims
                 .entrySet()
                 .removeIf(claim -> rows.receipts().isUndecided(claim.getKey(), claim.getValue())));
-    claims.keySet().removeAll(release(beat, claims, store));
+    claims.keySet().retainAll(release(beat, claims, store));
     claims.forEach(
         (id, holder) -> lockQueue.add(id, locked -> release(beat, Map.of(id, holder), locked)));
   }
 
   /**
-   * Returns the claims that it has ended. Does nothing if the instance has shown life since the
-   * look, which may be a while ago.
+   * Returns the claims that it could not lock. Does nothing if the instance has shown life since
+   * the look, which may be a while ago.
    */
   private Set<TimerId> release(Beat beat, Map<TimerId, Holder> claims, Transactions transactions) {
     Instant now = clock.instant();
@@ -150,7 +150,7 @@ public final class TakeOver {
             });
     onSettled.accept(settlement);
     settlement.released().forEach((id, state) -> log(id, state, beat.instance()));
-    return settlement.ended();
+    return settlement.left();
   }
 
   private Ending crash(TimerId id, TimerState state, Holder holder, Instant now) {

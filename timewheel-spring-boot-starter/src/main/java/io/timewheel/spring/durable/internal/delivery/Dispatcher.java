@@ -201,12 +201,13 @@ final class Dispatcher {
   }
 
   private void end(Map<TimerId, Ending> endings, Settlement settlement) {
-    settlement.ended().forEach(instance::forget);
-    lockQueue.removeAll(settlement.ended());
-    if (settlement.ended().size() < endings.size()) {
-      endings.keySet().stream()
-          .filter(id -> !settlement.ended().contains(id))
-          .forEach(id -> queueFor(id, new TimerQueue(id.name(), Status.WAITING)));
+    for (TimerId id : endings.keySet()) {
+      if (settlement.left().contains(id)) {
+        queueFor(id, new TimerQueue(id.name(), Status.WAITING));
+      } else {
+        instance.forget(id);
+        lockQueue.remove(id);
+      }
     }
     onSettled.accept(settlement);
     for (TimerId id : settlement.lost()) {

@@ -8,13 +8,13 @@ import io.timewheel.spring.durable.internal.model.Ending;
 import io.timewheel.spring.durable.internal.model.Holder;
 import io.timewheel.spring.durable.internal.model.TimerId;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.springframework.util.CollectionUtils;
 
 /**
  * The claims that this application holds. It outlives a stop and a start, as a handler that ignores
@@ -103,7 +103,7 @@ public final class Instance {
 
   /** The endings that are yet to be stored. */
   Map<TimerId, Ending> endings() {
-    Map<TimerId, Ending> endings = new HashMap<>();
+    Map<TimerId, Ending> endings = CollectionUtils.newHashMap(runs.size());
     runs.forEach(
         (timer, run) -> {
           Ending ending = run.ending();

@@ -108,7 +108,7 @@ final class JointCommit implements MethodEnd.Listener {
     TimerId id = run.claim.id();
     if (inReceipt == null && rows.claims().canLockChangedRows()) {
       Settlement settlement = Settlement.writeUnlocked(rows, Map.of(id, ending), clock.instant());
-      if (settlement.ended().contains(id)) {
+      if (settlement.left().isEmpty()) {
         inRow = settlement;
         return true;
       }

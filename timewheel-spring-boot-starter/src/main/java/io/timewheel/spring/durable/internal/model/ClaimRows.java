@@ -25,10 +25,10 @@ public interface ClaimRows {
   List<Claim> claim(Holder holder, TimerQueue queue, Instant from, Instant until, int limit);
 
   /**
-   * A short cut for the usual end of a run. Deletes some or all of those timers of one claim that
-   * nobody has changed since and that do not recur, and returns them.
+   * A short cut for the usual end of a run. Deletes some or all of those claimed timers that nobody
+   * has changed since and that do not recur, and returns them.
    */
-  Set<TimerId> deleteIfPlain(Holder holder, Collection<TimerId> ids);
+  List<TimerId> deleteIfPlain(List<Map.Entry<TimerId, Holder>> claims);
 
   /** Locks timers, and returns those that no other transaction had locked. */
   Map<TimerId, TimerState> lock(Set<TimerId> ids);

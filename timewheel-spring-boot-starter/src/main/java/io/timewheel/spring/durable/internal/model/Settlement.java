@@ -16,43 +16,43 @@ import java.util.Set;
 /**
  * The result of writing endings to the store.
  *
- * @param ended the claims that are over. The others have a row that another transaction has locked,
- *     and their endings must be written later
+ * @param left the claims that are not over, because another transaction has locked their rows.
+ *     Their endings must be written later
  * @param released the new states of the timers that are still stored
- * @param lost the ended claims that were no longer there
+ * @param lost the claims that were no longer there
  */
-public record Settlement(Set<TimerId> ended, Map<TimerId, TimerState> released, Set<TimerId> lost) {
+public record Settlement(Set<TimerId> left, Map<TimerId, TimerState> released, Set<TimerId> lost) {
 
   /** Ends the claims that are not locked, and finds out which of the others are lost. */
   public static Settlement write(Rows rows, Map<TimerId, Ending> endings, Instant now) {
     Settlement written = writeUnlocked(rows, endings, now);
-    Set<TimerId> lost = new HashSet<>(endings.keySet());
-    lost.removeAll(written.ended);
-    rows.claims()
-        .find(lost)
-        .forEach(
-            (id, state) -> {
-              if (requireNonNull(endings.get(id)).holder().isSameAs(state.holder())) {
-                lost.remove(id);
-              }
-            });
-    written.ended.addAll(lost);
-    return new Settlement(written.ended, written.released, lost);
+    Map<TimerId, TimerState> stored = rows.claims().find(written.left);
+    Set<TimerId> left = new HashSet<>();
+    Set<TimerId> lost = new HashSet<>();
+    for (TimerId id : written.left) {
+      TimerState state = stored.get(id);
+      Holder holder = requireNonNull(endings.get(id)).holder();
+      (state != null && holder.isSameAs(state.holder()) ? left : lost).add(id);
+    }
+    return new Settlement(left, written.released, lost);
   }
 
-  /** Ends the claims that are still there and not locked. It waits for no timer's row. */
+  /**
+   * Ends the claims that are still there and not locked, and leaves all others. It waits for no
+   * timer's row.
+   */
   public static Settlement writeUnlocked(Rows rows, Map<TimerId, Ending> endings, Instant now) {
-    Set<TimerId> ended = deletePlain(rows, endings);
+    Map<TimerId, Ending> left = new HashMap<>(endings);
     List<DurableRun> runs = new ArrayList<>();
-    ended.forEach(id -> addRun(runs, requireNonNull(endings.get(id))));
+    for (TimerId id : rows.claims().deleteIfPlain(succeeded(endings))) {
+      addRun(runs, requireNonNull(left.remove(id)));
+    }
 
-    Set<TimerId> rest = new HashSet<>(endings.keySet());
-    rest.removeAll(ended);
     Map<TimerId, TimerState> released = new HashMap<>();
     Set<TimerId> deleted = new HashSet<>();
-    for (var locked : rows.claims().lock(rest).entrySet()) {
+    for (var locked : rows.claims().lock(left.keySet()).entrySet()) {
       TimerId id = locked.getKey();
-      Ending ending = requireNonNull(endings.get(id));
+      Ending ending = requireNonNull(left.get(id));
       if (!ending.holder().isSameAs(locked.getValue().holder())) {
         continue;
       }
@@ -60,7 +60,7 @@ public record Settlement(Set<TimerId> ended, Map<TimerId, TimerState> released, 
           && rows.receipts().takeOrForbid(id, ending.holder(), now)) {
         ending = Ending.of(ending.holder(), ending.outcomeByReceipt());
       }
-      ended.add(id);
+      left.remove(id);
       addRun(runs, ending);
       TimerState next = ending.outcome().applyTo(locked.getValue(), now);
       if (next == null) {
@@ -73,7 +73,7 @@ public record Settlement(Set<TimerId> ended, Map<TimerId, TimerState> released, 
     rows.claims().release(released);
     runs.sort(Comparator.comparing(DurableRun::started));
     rows.runs().add(runs);
-    return new Settlement(ended, released, Set.of());
+    return new Settlement(left.keySet(), released, Set.of());
   }
 
   /** When the released timers can be claimed again. */
@@ -96,17 +96,15 @@ public record Settlement(Set<TimerId> ended, Map<TimerId, TimerState> released, 
         .toList();
   }
 
-  private static Set<TimerId> deletePlain(Rows rows, Map<TimerId, Ending> endings) {
-    Map<Holder, List<TimerId>> done = new HashMap<>();
+  private static List<Map.Entry<TimerId, Holder>> succeeded(Map<TimerId, Ending> endings) {
+    List<Map.Entry<TimerId, Holder>> claims = new ArrayList<>(endings.size());
     endings.forEach(
         (id, ending) -> {
           if (ending.outcome() instanceof Outcome.Done && ending.outcomeByReceipt() == null) {
-            done.computeIfAbsent(ending.holder(), first -> new ArrayList<>()).add(id);
+            claims.add(Map.entry(id, ending.holder()));
           }
         });
-    Set<TimerId> deleted = new HashSet<>();
-    done.forEach((holder, ids) -> deleted.addAll(rows.claims().deleteIfPlain(holder, ids)));
-    return deleted;
+    return claims;
   }
 
   private static void addRun(List<DurableRun> runs, Ending ending) {

@@ -18,6 +18,7 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
@@ -172,8 +173,8 @@ public interface Dialect {
     return claims;
   }
 
-  /** Deletes plain finished timers if one statement can, and returns their keys. */
-  default List<String> deleteIfPlain(Sql sql, Holder holder, Keys keys) {
+  /** Deletes plain finished timers if one statement can, and returns them. */
+  default List<TimerId> deleteIfPlain(Sql sql, List<Map.Entry<TimerId, Holder>> claims) {
     return List.of();
   }
 
@@ -198,6 +199,11 @@ public interface Dialect {
   /** The table of timers, for a statement that gives a status. */
   default String timersByStatus() {
     return Tables.TIMERS;
+  }
+
+  /** The expression for {@link Holder#address}. */
+  default String rowAddress() {
+    return "null";
   }
 
   /** The order by due time within one queue, written so that the index gives it with no sort. */
@@ -280,6 +286,9 @@ public interface Dialect {
 
   /** Comes first in each transaction of our own. */
   default void begin(Sql sql) {}
+
+  /** Follows {@link #begin} in the transactions of delivery. */
+  default void beginDelivery(Sql sql) {}
 
   /** Comes before the statements that we add at the end of a handler's transaction. */
   default void beginLastStep(Sql sql) {}

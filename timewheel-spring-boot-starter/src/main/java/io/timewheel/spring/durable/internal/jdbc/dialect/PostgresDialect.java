@@ -9,6 +9,7 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.PGStatement;
@@ -46,26 +47,28 @@ final class PostgresDialect implements Dialect {
           INDEXES_ONLY,
           NO_COMPILING);
 
-  /** Without the last, the server would plan {@link #DELETE_ONE} anew each time. */
-  private static final List<String> LAST_STEP =
-      List.of(
-          IDLE_LIMIT, INDEXES_ONLY, NO_COMPILING, "set local plan_cache_mode = force_generic_plan");
+  /** Planning a claim or its end can take longer than running it. */
+  private static final String KEEP_PLANS = "set local plan_cache_mode = force_generic_plan";
 
-  /** The status is tested in a form that no index serves, so that the keys find the rows. */
-  private static final String PLAIN =
-      " and claimed_by = ? and claim_number = ? and status not in ('moved', 'cancelled') and recurrence is null and next_at is null and not requested";
+  /** With no sort, only the index of the queues can serve a claim, even in an empty table. */
+  private static final List<String> DELIVERY = List.of("set local enable_sort = off", KEEP_PLANS);
+
+  private static final List<String> LAST_STEP =
+      List.of(IDLE_LIMIT, INDEXES_ONLY, NO_COMPILING, KEEP_PLANS);
 
   /**
-   * Every transactional handler runs this, and planning it would take longer than running it.
-   * Written as an ordered range, it gets the primary key even while the table is empty, so its plan
-   * can be kept.
+   * Goes straight to each row, and has no condition that an index could serve. A row that has moved
+   * is not found, and one that has taken its place has another key or claim.
    */
-  private static final String DELETE_ONE =
-      deleting(" where timer_key between ? and ? and name = ?" + PLAIN + " order by timer_key");
-
-  /** The subquery keeps the planner from weighing each key. */
-  private static final String DELETE_MANY =
-      deleting(" where timer_key = any ((select ?::text[])::text[]) and name = ?" + PLAIN);
+  private static final String DELETE_PLAIN =
+      "delete from "
+          + Tables.TIMERS
+          + " where ctid = any (array(select found from unnest(?::text[], ?::text[], ?::text[], ?::bigint[]) as given (address, key, instance, number),"
+          + " lateral (select ctid as found from "
+          + Tables.TIMERS
+          + " where ctid = address::tid and timer_key is not distinct from key and claimed_by = instance and claim_number = number"
+          + " and status not in ('moved', 'cancelled') and recurrence is null and next_at is null and not requested"
+          + " for update skip locked) plain)) returning name, timer_key";
 
   private final boolean unicode;
 
@@ -128,8 +131,10 @@ final class PostgresDialect implements Dialect {
         "update "
             + Tables.TIMERS
             + change.text()
-            + unlocked(selection.text())
-            + " returning "
+            + " where ctid = any (array(select ctid from "
+            + Tables.TIMERS
+            + selection.text()
+            + " for update skip locked)) returning "
             + columns,
         mapper,
         change,
@@ -137,17 +142,30 @@ final class PostgresDialect implements Dialect {
   }
 
   @Override
-  public List<String> deleteIfPlain(Sql sql, Holder holder, Keys keys) {
-    RowMapper<String> key = (row, index) -> row.getString(1);
-    return keys.keys().size() == 1
-        ? sql.query(DELETE_ONE, key, keys.keys().get(0), keys, holder.instance(), holder.number())
-        : sql.query(
-            DELETE_MANY,
-            key,
-            keys.keys().toArray(String[]::new),
-            keys.name(),
-            holder.instance(),
-            holder.number());
+  public List<TimerId> deleteIfPlain(Sql sql, List<Map.Entry<TimerId, Holder>> claims) {
+    @Nullable String[] addresses = new String[claims.size()];
+    String[] keys = new String[claims.size()];
+    String[] instances = new String[claims.size()];
+    long[] numbers = new long[claims.size()];
+    for (int i = 0; i < keys.length; i++) {
+      Holder holder = claims.get(i).getValue();
+      addresses[i] = holder.address();
+      keys[i] = claims.get(i).getKey().key();
+      instances[i] = holder.instance();
+      numbers[i] = holder.number();
+    }
+    return sql.query(
+        DELETE_PLAIN,
+        (row, index) -> new TimerId(row.getString(1), row.getString(2)),
+        addresses,
+        keys,
+        instances,
+        numbers);
+  }
+
+  @Override
+  public String rowAddress() {
+    return "ctid";
   }
 
   @Override
@@ -163,11 +181,14 @@ final class PostgresDialect implements Dialect {
 
   /**
    * Has the statement planned each time. A plan that the server kept from when the table was nearly
-   * empty reads all of it, however much it has grown since. An insert has no such plan.
+   * empty reads all of it, however much it has grown since. Exempt are those that can have only one
+   * plan: an insert, a claim and its end, and the reading of all paused names.
    */
   @Override
   public void setUp(PreparedStatement statement, String text) throws SQLException {
-    if (!text.startsWith("insert") && !text.equals(DELETE_ONE)) {
+    if (!text.startsWith("insert")
+        && !text.contains(" ctid ")
+        && !text.contains(" where paused ")) {
       statement.unwrap(PGStatement.class).setPrepareThreshold(0);
     }
   }
@@ -184,6 +205,11 @@ final class PostgresDialect implements Dialect {
   }
 
   @Override
+  public void beginDelivery(Sql sql) {
+    sql.sendWithNext(DELIVERY);
+  }
+
+  @Override
   public void beginLastStep(Sql sql) {
     sql.sendWithNext(LAST_STEP);
   }
@@ -191,17 +217,5 @@ final class PostgresDialect implements Dialect {
   @Override
   public void takeTurnToChangeTables(Sql sql) {
     sql.execute("select pg_advisory_xact_lock(" + SCHEMA_LOCK + ")");
-  }
-
-  private static String deleting(String selection) {
-    return "delete from " + Tables.TIMERS + unlocked(selection) + " returning timer_key";
-  }
-
-  /** The condition for those rows of a selection that no other transaction has locked. */
-  private static String unlocked(String selection) {
-    return " where ctid = any (array(select ctid from "
-        + Tables.TIMERS
-        + selection
-        + " for update skip locked))";
   }
 }

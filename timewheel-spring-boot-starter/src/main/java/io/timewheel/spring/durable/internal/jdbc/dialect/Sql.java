@@ -12,6 +12,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.dao.DataAccessException;
@@ -154,7 +155,7 @@ public final class Sql {
 
   /** Sends statements in the round trip of the next one. The driver must allow that. */
   void sendWithNext(List<String> statements) {
-    held = statements;
+    held = Stream.concat(held.stream(), statements.stream()).toList();
   }
 
   /** The level of the connection's transaction. If it auto-commits, there is none. */

@@ -70,6 +70,7 @@ final class JdbcClaimStore implements ClaimStore {
     T result =
         own.inTransaction(
             sql -> {
+              sql.dialect.beginDelivery(sql);
               SqlRows rows = new SqlRows(sql);
               T value = work.apply(rows);
               claimed.set(rows.claims().hasClaimed());

@@ -20,7 +20,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -122,17 +121,17 @@ final class SqlClaimRows implements ClaimRows {
                     " where status = ? and name = ? and due_at >= ? and due_at <= ?"
                         + (cancelled ? " and claimed_by is null" : "")
                         + dialect.queueOrder()
-                        + " limit "
-                        + limit,
+                        + " limit ?",
                     Tables.text(queue.status()),
                     queue.name(),
                     from,
-                    until),
-                Tables.CLAIMED_STATE + ", payload, trace_context",
+                    until,
+                    limit),
+                Tables.CLAIMED_STATE + ", payload, trace_context, " + dialect.rowAddress(),
                 (row, index) ->
                     new Claim(
                         new TimerId(queue.name(), dialect.readKey(row, 1)),
-                        holder,
+                        holder.at(row.getString(14)),
                         Tables.state(row, dialect, queue.status(), holder),
                         row.getBytes(12),
                         row.getString(13))));
@@ -142,14 +141,8 @@ final class SqlClaimRows implements ClaimRows {
   }
 
   @Override
-  public Set<TimerId> deleteIfPlain(Holder holder, Collection<TimerId> ids) {
-    Set<TimerId> deleted = new HashSet<>();
-    for (Keys keys : Keys.of(ids)) {
-      dialect
-          .deleteIfPlain(sql, holder, keys)
-          .forEach(key -> deleted.add(new TimerId(keys.name(), key)));
-    }
-    return deleted;
+  public List<TimerId> deleteIfPlain(List<Map.Entry<TimerId, Holder>> claims) {
+    return claims.isEmpty() ? List.of() : dialect.deleteIfPlain(sql, claims);
   }
 
   @Override
