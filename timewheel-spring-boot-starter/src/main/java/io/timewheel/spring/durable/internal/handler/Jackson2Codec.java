@@ -10,6 +10,7 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.JsonSerializable;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.PropertyName;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.PropertyNamingStrategy;
@@ -27,13 +28,18 @@ import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.Date;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
 /** The {@link PayloadCodec} for Jackson 2. Keep it in step with {@link Jackson3Codec}. */
 public final class Jackson2Codec implements PayloadCodec {
   private final ObjectMapper mapper;
+
+  /** One for each handler's type of payload. */
+  private final Map<Type, ObjectReader> readers = new ConcurrentHashMap<>();
 
   /** If the JSON names a container's class, no copy of another class can stand for it. */
   private final boolean namesContainers;
@@ -78,11 +84,14 @@ public final class Jackson2Codec implements PayloadCodec {
 
   @Override
   public @Nullable Object read(byte[] json, Type type) throws IOException {
-    var reader = mapper.readerFor(mapper.constructType(type));
+    return readers.computeIfAbsent(type, this::readerFor).readValue(json);
+  }
+
+  private ObjectReader readerFor(Type type) {
+    ObjectReader reader = mapper.readerFor(mapper.constructType(type));
     // A null payload must not reach a handler as 0: only a field may be missing.
     boolean primitive = type instanceof Class<?> plain && plain.isPrimitive();
-    return (primitive ? reader : reader.without(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES))
-        .readValue(json);
+    return primitive ? reader : reader.without(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES);
   }
 
   /** {@link ObjectMapper#copy} refuses a subclass that does not override it. */

@@ -6,7 +6,9 @@ import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.Date;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 import tools.jackson.core.JsonGenerator;
@@ -15,6 +17,7 @@ import tools.jackson.databind.AnnotationIntrospector;
 import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JacksonSerializable;
+import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.PropertyName;
 import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.PropertyNamingStrategy;
@@ -36,6 +39,9 @@ import tools.jackson.databind.util.StdDateFormat;
 /** The {@link PayloadCodec} for Jackson 3. Keep it in step with {@link Jackson2Codec}. */
 public final class Jackson3Codec implements PayloadCodec {
   private final JsonMapper mapper;
+
+  /** One for each handler's type of payload. */
+  private final Map<Type, ObjectReader> readers = new ConcurrentHashMap<>();
 
   /** If the JSON names a container's class, no copy of another class can stand for it. */
   private final boolean namesContainers;
@@ -81,11 +87,14 @@ public final class Jackson3Codec implements PayloadCodec {
 
   @Override
   public @Nullable Object read(byte[] json, Type type) {
-    var reader = mapper.readerFor(mapper.constructType(type));
+    return readers.computeIfAbsent(type, this::readerFor).readValue(json);
+  }
+
+  private ObjectReader readerFor(Type type) {
+    ObjectReader reader = mapper.readerFor(mapper.constructType(type));
     // A null payload must not reach a handler as 0: only a field may be missing.
     boolean primitive = type instanceof Class<?> plain && plain.isPrimitive();
-    return (primitive ? reader : reader.without(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES))
-        .readValue(json);
+    return primitive ? reader : reader.without(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES);
   }
 
   /** Is written as its value would be if that were the whole payload. */
