@@ -15,6 +15,7 @@ import io.timewheel.spring.durable.internal.model.Due;
 import io.timewheel.spring.durable.internal.model.DueTimes;
 import io.timewheel.spring.durable.internal.model.IntervalRecurrence;
 import io.timewheel.spring.durable.internal.model.Recurrence;
+import io.timewheel.spring.durable.internal.model.Rows;
 import io.timewheel.spring.durable.internal.model.Status;
 import io.timewheel.spring.durable.internal.model.TimerId;
 import io.timewheel.spring.durable.internal.model.TimerQueue;
@@ -213,23 +214,14 @@ public class DatabaseTimers implements DurableTimers, InitializingBean, Disposab
   @Override
   public void pause(String name) {
     TimerId.checkName(name);
-    store.write(
-        rows -> {
-          rows.names().pause(name);
-          return true;
-        },
-        () -> {});
+    store.write(Rows.change(rows -> rows.names().pause(name)), () -> {});
   }
 
   @Override
   public void resume(String name) {
     TimerId.checkName(name);
     store.write(
-        rows -> {
-          rows.names().resume(name, now());
-          return true;
-        },
-        wakeUp(name, DueTimes.AT_ONCE));
+        Rows.change(rows -> rows.names().resume(name, now())), wakeUp(name, DueTimes.AT_ONCE));
   }
 
   @Override

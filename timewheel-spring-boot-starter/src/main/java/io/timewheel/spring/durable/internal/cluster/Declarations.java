@@ -22,7 +22,6 @@ import io.timewheel.spring.durable.internal.model.TimerStore;
 import io.timewheel.spring.durable.internal.model.Timing;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -54,9 +53,9 @@ public final class Declarations {
   private final Set<String> loggedAsUndeclared = ConcurrentHashMap.newKeySet();
   private final Outage outage = new Outage("confirm the schedules of the durable timers");
 
-  /** In how many looks in a row each schedule of another version was seen unconfirmed. */
-  private Map<Rival, Integer> timesSeen = Map.of();
+  private final Sightings<Rival> sightings = new Sightings<>();
 
+  /** The schedule of another version, and when an instance last confirmed it. */
   private record Rival(String name, String recurrence, @Nullable Instant seenAt) {}
 
   /** {@code onStored} is told the first time of each schedule after its commit. */
@@ -83,12 +82,7 @@ public final class Declarations {
     Instant now = timing.clock().instant();
     Instant lately =
         policies.apply(name).skipsMissedRuns() ? now.minus(timing.watch().multipliedBy(2)) : null;
-    store.writeApart(
-        rows -> {
-          rows.names().arrive(name, now, lately);
-          return true;
-        },
-        () -> {});
+    store.writeApart(Rows.change(rows -> rows.names().arrive(name, now, lately)), () -> {});
     DeclaredSchedule schedule = handlers.get(name).schedule;
     if (schedule != null) {
       store(schedule, now);
@@ -98,7 +92,7 @@ public final class Declarations {
   /** Makes one look. Calls must not overlap. */
   public void confirm(ClaimStore claims) {
     if (!outage.attempt(() -> look(claims))) {
-      timesSeen = Map.of();
+      sightings.forget();
     }
   }
 
@@ -112,30 +106,26 @@ public final class Declarations {
     Map<String, NameState> names =
         stored.isEmpty() ? Map.of() : claims.run(rows -> rows.names().all());
     List<String> agreed = new ArrayList<>();
-    Map<Rival, Integer> seen = new HashMap<>();
+    List<String> withdrawn = new ArrayList<>();
+    sightings.nextLook();
     for (String name : handlers.names()) {
       String rival = otherRecurrence(name, stored.get(name));
       if (rival != null) {
         var unchanged = new Rival(name, rival, names.getOrDefault(name, NameState.PLAIN).seenAt());
-        seen.put(unchanged, timesSeen.getOrDefault(unchanged, 0) + 1);
+        if (sightings.count(unchanged) >= UNCONFIRMED_LOOKS_FOR_WITHDRAWN) {
+          withdrawn.add(name);
+        }
       } else if (needsConfirming(name)) {
         agreed.add(name);
       }
     }
-    timesSeen = seen;
     if (!agreed.isEmpty()) {
       claims.inTransaction(
-          rows -> {
-            rows.names().confirm(agreed, timing.clock().instant());
-            return true;
-          });
+          Rows.change(rows -> rows.names().confirm(agreed, timing.clock().instant())));
     }
-    seen.forEach(
-        (rival, times) -> {
-          if (times >= UNCONFIRMED_LOOKS_FOR_WITHDRAWN) {
-            store(requireNonNull(handlers.get(rival.name()).schedule), timing.clock().instant());
-          }
-        });
+    for (String name : withdrawn) {
+      store(requireNonNull(handlers.get(name).schedule), timing.clock().instant());
+    }
     logUndeclared(stored, names);
   }
 

@@ -34,7 +34,7 @@ public final class Heartbeat {
 
   /** Stores a heartbeat if one is owed. */
   public void beat() {
-    if (!owed.getAsBoolean() || outage.attempt(() -> store.run(this::write))) {
+    if (!owed.getAsBoolean() || outage.attempt(() -> store.run(Rows.change(this::write)))) {
       heardAtNanos = System.nanoTime();
     }
   }
@@ -47,8 +47,7 @@ public final class Heartbeat {
     return System.nanoTime() - heardAtNanos >= giveUpNanos && store.isShutOut();
   }
 
-  private boolean write(Rows rows) {
+  private void write(Rows rows) {
     rows.heartbeats().store(identity.nextBeat());
-    return true;
   }
 }

@@ -1,5 +1,6 @@
 package io.timewheel.spring.durable.internal.cluster;
 
+import io.timewheel.spring.durable.internal.model.Rows;
 import io.timewheel.spring.durable.internal.model.TimerStore;
 import java.time.Duration;
 import java.time.Instant;
@@ -51,10 +52,8 @@ public final class HistoryPruner {
   public void pruneAll() {
     store.read(rows -> rows.runs().names()).forEach(this::prune);
     store.onCallersThread(
-        rows -> {
-          rows.receipts().deleteBefore(clock.instant().minus(RECEIPT_RETENTION));
-          return true;
-        });
+        Rows.change(
+            rows -> rows.receipts().deleteBefore(clock.instant().minus(RECEIPT_RETENTION))));
   }
 
   private void prune(String name) {
@@ -68,11 +67,7 @@ public final class HistoryPruner {
       if (expired.isEmpty()) {
         return;
       }
-      store.onCallersThread(
-          rows -> {
-            rows.runs().delete(expired);
-            return true;
-          });
+      store.onCallersThread(Rows.change(rows -> rows.runs().delete(expired)));
       from = expired.get(expired.size() - 1);
     }
   }

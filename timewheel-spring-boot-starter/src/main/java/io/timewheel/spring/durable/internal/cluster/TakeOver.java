@@ -51,8 +51,7 @@ public final class TakeOver {
   private final Consumer<Settlement> onSettled;
   private final Outage outage = new Outage("look for the durable timers of dead instances");
 
-  /** In how many looks in a row each thing was seen. */
-  private Map<StoredClaim, Integer> timesSeen = Map.of();
+  private final Sightings<StoredClaim> sightings = new Sightings<>();
 
   /** One claim of an instance, or with none the instance itself. */
   private record StoredClaim(Beat beat, @Nullable TimerId timer, @Nullable Holder holder) {}
@@ -78,43 +77,31 @@ public final class TakeOver {
   /** Makes one look. Calls must not overlap. */
   public void watch() {
     if (!outage.attempt(this::look)) {
-      timesSeen = Map.of();
+      sightings.forget();
     }
   }
 
   private void look() {
     Map<Beat, Map<TimerId, Holder>> instances = store.run(rows -> rows.heartbeats().withClaims());
-    Map<StoredClaim, Integer> before = timesSeen;
-    timesSeen = new HashMap<>();
+    sightings.nextLook();
     instances.forEach(
         (beat, claims) -> {
-          int quietLooks = count(new StoredClaim(beat, null, null), before);
+          int quietLooks = sightings.count(new StoredClaim(beat, null, null));
           Map<TimerId, Holder> abandoned = new HashMap<>(claims);
           abandoned
               .entrySet()
               .removeIf(
                   claim ->
-                      count(new StoredClaim(beat, claim.getKey(), claim.getValue()), before)
+                      sightings.count(new StoredClaim(beat, claim.getKey(), claim.getValue()))
                           < EQUAL_LOOKS_FOR_DEAD);
           if (claims.isEmpty() && quietLooks > EQUAL_LOOKS_FOR_DEAD) {
-            store.run(rows -> forget(rows, beat));
+            store.run(Rows.change(rows -> rows.heartbeats().forget(beat)));
           } else if (beat.instance().equals(identity.id())) {
             onOwnClaims.accept(claims);
           } else if (!abandoned.isEmpty()) {
             takeOver(beat, abandoned);
           }
         });
-  }
-
-  private int count(StoredClaim claim, Map<StoredClaim, Integer> before) {
-    int times = before.getOrDefault(claim, 0) + 1;
-    timesSeen.put(claim, times);
-    return times;
-  }
-
-  private static boolean forget(Rows rows, Beat beat) {
-    rows.heartbeats().forget(beat);
-    return true;
   }
 
   /** Whatever is locked keeps none of the other claims waiting. */

@@ -1,11 +1,21 @@
 package io.timewheel.spring.durable.internal.model;
 
 import java.time.Instant;
+import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
  * The tables, as one connection sees them. Nothing here reads a clock: every time is an argument.
  */
 public interface Rows {
+  /** Work with no result, in the form that the stores take. */
+  static Function<Rows, Boolean> change(Consumer<Rows> work) {
+    return rows -> {
+      work.accept(rows);
+      return true;
+    };
+  }
+
   /** The timers, for callers. */
   TimerRows timers();
 
