@@ -7,30 +7,42 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Transactions queue for one timer, as for an outbox with one key, so it is always locked. */
 class ContendedTimerTest extends OnDatabases {
-  private static final int WRITERS = 4;
+  private int writers = 4;
+  private Consumer<DurableTimers> call =
+      timers -> timers.scheduleIfAbsent("job", "outbox", Duration.ZERO);
 
   /** So many runs do not come about through chance gaps in the queue. */
   private static final int RUNS = 15;
 
+  private final AtomicInteger writes = new AtomicInteger();
   private volatile boolean writing = true;
 
   @OnEveryDatabaseAtOnce
-  void itRunsAgainAndAgain(TestDatabase database) {
+  void itRunsAgainAndAgainWhenEachWriterMovesIt(TestDatabase database) {
+    writers = 2; // So its time is never long past.
+    call = timers -> timers.schedule("job", "outbox", Duration.ZERO);
     App writer = start(database, NoHandlers.class);
-    Gate gate = start(database, Gate.class).bean(Gate.class);
-    gate.open();
-    whileWritersQueue(writer, () -> eventually().until(() -> gate.started.size() >= RUNS));
+    whileWritersQueue(
+        writer,
+        () -> {
+          Gate gate = start(database, Gate.class).bean(Gate.class);
+          gate.open();
+          eventually().until(() -> gate.started.size() >= RUNS);
+        });
     writer.awaitCounts(0, 0, 0);
   }
 
   @OnEveryDatabaseAtOnce
-  void aTransactionalHandlerCommitsEachOfItsRuns(TestDatabase database) {
-    App app = start(database, Ledger.class);
+  void aTransactionalHandlerCommitsItsRunsWhileWritersUseUpThePool(TestDatabase database) {
+    writers = 12;
+    App app = start(database, Ledger.class, "spring.datasource.hikari.maximum-pool-size=5");
     Ledger ledger = app.bean(Ledger.class);
     whileWritersQueue(app, () -> eventually().until(() -> ledger.attempts().size() >= RUNS));
     app.awaitCounts(0, 0, 0);
@@ -52,6 +64,21 @@ class ContendedTimerTest extends OnDatabases {
   }
 
   @OnEveryDatabaseAtOnce
+  void aStopStoresTheEndOfItsRun(TestDatabase database) {
+    App writer = start(database, NoHandlers.class);
+    App app = start(database, Gate.class);
+    Gate gate = app.bean(Gate.class);
+    whileWritersQueue(
+        writer,
+        () -> {
+          gate.awaitStarted("outbox");
+          app.close();
+          assertThat(writer.timers().find("job", "outbox").orElseThrow().state())
+              .isEqualTo(DurableTimer.State.WAITING);
+        });
+  }
+
+  @OnEveryDatabaseAtOnce
   void oneLongTransactionHoldsUpOnlyItsOwnTimer(TestDatabase database) {
     App writer = start(database, NoHandlers.class);
     writer.timers().schedule("job", "held", Instant.EPOCH);
@@ -64,26 +91,29 @@ class ContendedTimerTest extends OnDatabases {
                   App app = start(database, Gate.class);
                   // The second wait begins only when the first has been given up.
                   app.tap().awaitMore("select attempts from", 2);
-                  app.timers().schedule("job", "free", Duration.ZERO);
-                  app.bean(Gate.class).awaitStarted("free");
-                  return app.bean(Gate.class);
+                  Gate open = app.bean(Gate.class);
+                  open.open();
+                  whileWritersQueue(
+                      writer, () -> eventually().until(() -> open.started.size() >= RUNS));
+                  assertThat(open.started).containsOnly("outbox");
+                  return open;
                 });
-    gate.awaitStarted("free", "held");
+    eventually().until(() -> gate.started.contains("held"));
   }
 
   private void whileWritersQueue(App app, Runnable check) {
-    List<CompletableFuture<Void>> writers =
+    List<CompletableFuture<Void>> threads =
         Stream.generate(
                 () ->
                     CompletableFuture.runAsync(() -> write(app), work -> new Thread(work).start()))
-            .limit(WRITERS)
+            .limit(writers)
             .toList();
     try {
-      app.tap().awaitMore("select timer_key", WRITERS);
+      eventually().until(() -> writes.get() > writers);
       check.run();
     } finally {
       writing = false;
-      writers.forEach(CompletableFuture::join);
+      threads.forEach(CompletableFuture::join);
     }
   }
 
@@ -92,9 +122,12 @@ class ContendedTimerTest extends OnDatabases {
       app.transaction()
           .executeWithoutResult(
               status -> {
-                app.timers().scheduleIfAbsent("job", "outbox", Duration.ZERO);
+                call.accept(app.timers());
+                writes.incrementAndGet();
                 LockSupport.parkNanos(MILLISECONDS.toNanos(20));
               });
+      // Else it takes its connection back before a thread that waits for the pool has woken.
+      LockSupport.parkNanos(MILLISECONDS.toNanos(3));
     }
   }
 }

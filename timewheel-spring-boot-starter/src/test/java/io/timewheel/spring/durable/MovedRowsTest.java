@@ -1,6 +1,7 @@
 package io.timewheel.spring.durable;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Instant;
 import java.util.List;
@@ -43,6 +44,18 @@ class MovedRowsTest extends OnDatabases {
     eventually().untilAsserted(() -> assertThat(keys("name = 'job'")).containsExactly("b"));
     held.goOn.get("b").countDown();
     setter.awaitCounts(2, 0, 0);
+  }
+
+  /** A row's place names one row in each partition. */
+  @Test
+  void aPartitionedTableIsRefused() {
+    start(DATABASE, NoHandlers.class).close();
+    direct(DATABASE)
+        .execute(
+            "alter table timewheel_timers rename to plain; create table timewheel_timers (like plain including all) partition by hash (timer_key)");
+    assertThatThrownBy(
+            () -> start(DATABASE, Held.class, "timewheel.durable.initialize-schema=never"))
+        .hasStackTraceContaining("timewheel_timers must not be partitioned");
   }
 
   private List<String> keys(String condition) {

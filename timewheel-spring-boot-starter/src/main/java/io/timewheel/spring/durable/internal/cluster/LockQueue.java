@@ -9,10 +9,11 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.dao.DataAccessException;
 
 /**
  * Waits in line for timers that delivery has skipped because they were locked.
@@ -23,24 +24,23 @@ import org.springframework.dao.DataAccessException;
 public final class LockQueue {
   private static final Log logger = LogFactory.getLog(DurableTimers.class);
 
-  /** So that one long transaction does not cost the pool a connection for all its time. */
-  private static final int CALLS_OF_REST_AFTER_A_FAILURE = 10;
+  /** So that one long transaction does not cost the pool connections for all its time. */
+  private static final int CALLS_FOR_A_SECOND_TRY = 10;
 
   private final ClaimStore store;
-  private final Map<TimerId, Consumer<Transactions>> skipped = new ConcurrentHashMap<>();
-  private int restingCalls;
+  private final Map<TimerId, Skipped> skipped = new ConcurrentHashMap<>();
+  private final AtomicLong calls = new AtomicLong();
+
+  private record Skipped(Consumer<Transactions> work, boolean waitedInVain) {}
 
   /** Only keeps its argument. */
   public LockQueue(ClaimStore store) {
     this.store = store;
   }
 
-  /**
-   * Has the work done once with the timer's lock. If the wait fails the work is dropped, so add it
-   * whenever the timer is skipped.
-   */
+  /** Has the work done once with the timer's lock, in place of any earlier work for that timer. */
   public void add(TimerId id, Consumer<Transactions> work) {
-    skipped.put(id, work);
+    skipped.compute(id, (key, known) -> new Skipped(work, known != null && known.waitedInVain()));
   }
 
   /** Drops the work for a timer that has been dealt with after all. */
@@ -48,25 +48,23 @@ public final class LockQueue {
     skipped.remove(id);
   }
 
-  /** Waits for each timer in turn, until a wait fails. Calls must not overlap. */
-  public void serve() {
-    if (restingCalls > 0) {
-      restingCalls--;
-      return;
-    }
+  /** Waits in turn for each timer that is still wanted, until a wait fails. */
+  public void serve(Predicate<TimerId> wanted) {
+    boolean triesAgain = calls.incrementAndGet() % CALLS_FOR_A_SECOND_TRY == 0;
     List<TimerId> ids = new ArrayList<>(skipped.keySet());
     Collections.shuffle(ids); // One that stays locked must not always come first.
-    try {
-      for (TimerId id : ids) {
-        Consumer<Transactions> work = skipped.remove(id);
-        if (work != null) {
-          store.onceLocked(id, work);
+    for (TimerId id : ids) {
+      Skipped entry = skipped.get(id);
+      if (entry != null && (triesAgain || !entry.waitedInVain()) && wanted.test(id)) {
+        skipped.remove(id);
+        try {
+          store.onceLocked(id, entry.work());
+        } catch (RuntimeException failure) {
+          logger.debug("Gave up waiting for the lock of durable timer " + id, failure);
+          skipped.put(id, new Skipped(entry.work(), /* waitedInVain= */ true));
+          return;
         }
       }
-    } catch (DataAccessException failure) {
-      logger.debug("Gave up waiting for a locked durable timer", failure);
-      skipped.clear();
-      restingCalls = CALLS_OF_REST_AFTER_A_FAILURE;
     }
   }
 }

@@ -9,9 +9,9 @@ import io.timewheel.spring.durable.internal.model.Rows;
 import io.timewheel.spring.durable.internal.model.Status;
 import io.timewheel.spring.durable.internal.model.TimerId;
 import io.timewheel.spring.durable.internal.model.TimerQueue;
-import io.timewheel.spring.durable.internal.model.Timing;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -24,11 +24,11 @@ final class Claiming {
   /** When each queue that has been emptied has its next timer. */
   final List<Due> nextDue = new ArrayList<>();
 
-  /** Timers that have been due for a while, and that a claim has skipped. */
+  /** Due timers that a claim has skipped. */
   final Map<TimerId, TimerQueue> skipped = new HashMap<>();
 
   private final Identity identity;
-  private final Timing timing;
+  private final InstantSource clock;
   private final DueQueues due;
   private final Shares shares;
   private final Function<String, Pace> paces;
@@ -38,12 +38,12 @@ final class Claiming {
 
   Claiming(
       Identity identity,
-      Timing timing,
+      InstantSource clock,
       DueQueues due,
       Shares shares,
       Function<String, Pace> paces) {
     this.identity = identity;
-    this.timing = timing;
+    this.clock = clock;
     this.due = due;
     this.shares = shares;
     this.paces = paces;
@@ -80,7 +80,7 @@ final class Claiming {
     // Before the clock is read, so that a wake-up for a later time is kept.
     Instant from = due.remove(queue);
     visited.add(new Due(queue, from));
-    Instant now = timing.clock().instant();
+    Instant now = clock.instant();
     List<Claim> taken =
         rows.claim(identity.nextClaim(now), queue, from, name.claimableUntil(now), wanted);
     spreadOverThreads(taken, threads);
@@ -90,11 +90,9 @@ final class Claiming {
     }
     if (!name.paused()) {
       rows.nextAfter(queue, now).ifPresent(nextDue::add);
-      // A later one is more likely being claimed by another instance.
-      Instant overdue = now.minus(timing.look());
-      if (from.plus(timing.horizon()).isBefore(overdue)) {
-        rows.dueBetween(queue, from, overdue).forEach(id -> skipped.put(id, queue));
-      }
+      due.takeOverdue(queue)
+          .ifPresent(
+              head -> rows.dueBetween(queue, head, now).forEach(id -> skipped.put(id, queue)));
     }
     return false;
   }

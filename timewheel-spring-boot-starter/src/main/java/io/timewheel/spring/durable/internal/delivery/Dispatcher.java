@@ -1,7 +1,7 @@
 package io.timewheel.spring.durable.internal.delivery;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.timewheel.spring.durable.DurableTimers;
 import io.timewheel.spring.durable.internal.cluster.LockQueue;
@@ -19,7 +19,6 @@ import io.timewheel.spring.durable.internal.model.TimerId;
 import io.timewheel.spring.durable.internal.model.TimerQueue;
 import io.timewheel.spring.durable.internal.model.Timing;
 import io.timewheel.spring.durable.internal.model.Transactions;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -41,10 +40,7 @@ final class Dispatcher {
   private static final Log logger = LogFactory.getLog(DurableTimers.class);
 
   /** A round that takes longer is waiting for a database that is out of reach. */
-  private static final Duration ROUND_WAIT = Duration.ofSeconds(2);
-
-  /** While a timer is locked, the application may be waiting for it with the whole pool. */
-  private static final Duration ROUND_WAIT_WITH_A_LOCK = Duration.ofMillis(200);
+  private static final long ROUND_WAIT_SECONDS = 2;
 
   private final ClaimStore store;
   private final Instance instance;
@@ -87,11 +83,18 @@ final class Dispatcher {
     due.add(from);
   }
 
+  /** Makes a later round find out whether a timer that is already due is locked. */
+  void markOverdue(Due head) {
+    due.addOverdue(head);
+  }
+
   /** Does a round, and hands on its new batches to be started. */
   void dispatch() {
     lock.lock();
     try {
-      claimingRound(store);
+      if (!stopping) {
+        onClaimed.accept(round(due.list(), store));
+      }
     } finally {
       lock.unlock();
     }
@@ -109,7 +112,7 @@ final class Dispatcher {
 
   /** Does a round that claims nothing, unless another is stuck. */
   void storeEndings() {
-    unlessStuck(ROUND_WAIT, () -> round(Set.of(), store));
+    unlessStuck(() -> round(Set.of(), store));
   }
 
   /**
@@ -138,13 +141,13 @@ final class Dispatcher {
         id,
         locked -> {
           due.add(new Due(queue, DueTimes.AT_ONCE));
-          unlessStuck(ROUND_WAIT_WITH_A_LOCK, () -> claimingRound(locked));
+          unlessStuck(() -> onClaimed.accept(round(stopping ? Set.of() : due.list(), locked)));
         });
   }
 
-  private void unlessStuck(Duration wait, Runnable round) {
+  private void unlessStuck(Runnable round) {
     try {
-      if (lock.tryLock(wait.toNanos(), NANOSECONDS)) {
+      if (lock.tryLock(ROUND_WAIT_SECONDS, SECONDS)) {
         try {
           round.run();
         } finally {
@@ -153,12 +156,6 @@ final class Dispatcher {
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-    }
-  }
-
-  private void claimingRound(Transactions transactions) {
-    if (!stopping) {
-      onClaimed.accept(round(due.list(), transactions));
     }
   }
 
@@ -177,7 +174,7 @@ final class Dispatcher {
     Map<TimerId, Ending> endings = instance.endings();
     List<Batch> started = new ArrayList<>();
     if (!endings.isEmpty() || shares.hasAnyToGive()) {
-      var claiming = new Claiming(instance.identity, timing, due, shares, this::paceOf);
+      var claiming = new Claiming(instance.identity, timing.clock(), due, shares, this::paceOf);
       store.keepConnection();
       if (outage.attempt(
           () -> end(endings, transactions.inTransaction(rows -> write(rows, endings, claiming))))) {

@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.timewheel.spring.durable.internal.model.Due;
 import io.timewheel.spring.durable.internal.model.TimerQueue;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -18,6 +20,19 @@ import java.util.Set;
  */
 final class DueQueues {
   private final Map<TimerQueue, Instant> queues = new LinkedHashMap<>();
+
+  /**
+   * The first time of each queue that a look has found due, and that no claim has emptied since.
+   */
+  private final Map<TimerQueue, Instant> overdue = new HashMap<>();
+
+  synchronized void addOverdue(Due head) {
+    overdue.put(head.queue(), head.at());
+  }
+
+  synchronized Optional<Instant> takeOverdue(TimerQueue queue) {
+    return Optional.ofNullable(overdue.remove(queue));
+  }
 
   synchronized void add(Due from) {
     queues.merge(from.queue(), from.at(), (one, other) -> one.isBefore(other) ? one : other);

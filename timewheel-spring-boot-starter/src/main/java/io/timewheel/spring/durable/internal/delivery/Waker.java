@@ -11,6 +11,7 @@ import io.timewheel.spring.durable.internal.model.Timing;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
@@ -43,7 +44,7 @@ final class Waker {
     this.store = store;
     this.handlers = handlers;
     this.clock = timing.clock();
-    this.horizon = timing.horizon();
+    this.horizon = timing.look().multipliedBy(2);
     this.onDue = onDue;
     // The wheel runs on elapsed time, so a wake-up that is early by the clock is set again.
     this.wakeUps = wheel.keyed("wake-ups", this::wakeAt);
@@ -69,11 +70,19 @@ final class Waker {
     }
   }
 
-  void lookAhead() {
+  /** {@code onOverdue} is first told of each queue whose first timer is already due. */
+  void lookAhead(Consumer<Due> onOverdue) {
     outage.attempt(
-        () ->
-            store
-                .run(rows -> rows.claims().heads(handlers.names(), clock.instant().plus(horizon)))
-                .forEach(this::wakeAt));
+        () -> {
+          List<Due> heads =
+              store.run(
+                  rows -> rows.claims().heads(handlers.names(), clock.instant().plus(horizon)));
+          for (Due head : heads) {
+            if (!head.at().isAfter(clock.instant())) {
+              onOverdue.accept(head);
+            }
+            wakeAt(head);
+          }
+        });
   }
 }

@@ -118,8 +118,8 @@ public final class Worker implements Deliverer {
     repeat(timing.heartbeat(), heartbeat::beat);
     repeat(timing.look(), () -> giveUpIfSilenced(heartbeat));
     repeat(timing.heartbeat(), this::warnOfLongRuns);
-    repeatUntilStop(timing.look(), waker::lookAhead);
-    repeatUntilStop(timing.look(), lockQueue::serve);
+    repeatUntilStop(timing.look(), () -> waker.lookAhead(dispatcher::markOverdue));
+    repeatUntilStop(timing.look(), () -> lockQueue.serve(id -> !dispatcher.isStopping()));
     repeatUntilStop(timing.watch(), takeOver::watch);
     repeatUntilStop(timing.watch(), () -> declarations.confirm(store));
     repeatUntilStop(
@@ -144,6 +144,7 @@ public final class Worker implements Deliverer {
     instance.runs.values().forEach(run -> run.interrupt(Run.Interruption.SHUTDOWN));
     threads.stop();
     dispatcher.storeEndings();
+    lockQueue.serve(instance.runs::containsKey);
     store.close();
     chores.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
     chores.shutdown(

@@ -15,10 +15,10 @@ public final class PoolState {
 
   private PoolState() {}
 
-  /** Whether the pool is known to have only one connection. */
-  public static boolean isOfOne(DataSource dataSource) {
+  /** Whether the pool is known to have no more than so many connections. */
+  public static boolean hasAtMost(int connections, DataSource dataSource) {
     HikariDataSource pool = HAS_HIKARI ? hikari(dataSource) : null;
-    return pool != null && pool.getMaximumPoolSize() == 1;
+    return pool != null && pool.getMaximumPoolSize() <= connections;
   }
 
   /**

@@ -10,8 +10,8 @@ import java.util.function.Function;
 public interface ClaimStore extends Transactions, AutoCloseable {
   /**
    * Waits a few seconds for a timer's lock, and throws if that is not enough. The work may then
-   * make one transaction, which has the lock. This borrows a connection, and so holds up no other
-   * call.
+   * make one transaction, which has the lock. This borrows a second connection, and so holds up no
+   * other call. It does nothing if that would leave the application none.
    */
   void onceLocked(TimerId id, Consumer<Transactions> work);
 

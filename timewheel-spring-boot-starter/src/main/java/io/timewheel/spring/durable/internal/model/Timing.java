@@ -40,11 +40,6 @@ public record Timing(
     return watch().multipliedBy(20);
   }
 
-  /** How far each look reaches ahead, and how far before a timer's time its claim starts. */
-  public Duration horizon() {
-    return look.multipliedBy(2);
-  }
-
   /** How often other instances' heartbeats are read. */
   public Duration watch() {
     return heartbeat.multipliedBy(3).dividedBy(2);

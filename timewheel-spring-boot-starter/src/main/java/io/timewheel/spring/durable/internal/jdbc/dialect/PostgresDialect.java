@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.PGStatement;
 import org.springframework.jdbc.core.RowMapper;
+import org.springframework.util.Assert;
 
 /** PostgreSQL. */
 final class PostgresDialect implements Dialect {
@@ -68,7 +69,8 @@ final class PostgresDialect implements Dialect {
           + Tables.TIMERS
           + " where ctid = address::tid and timer_key is not distinct from key and claimed_by = instance and claim_number = number"
           + " and status not in ('moved', 'cancelled') and recurrence is null and next_at is null and not requested"
-          + " for update skip locked) plain)) returning name, timer_key";
+          + " for update skip locked) plain)) returning name, timer_key"
+          + Tables.ONE_PLAN;
 
   private final boolean unicode;
 
@@ -135,7 +137,8 @@ final class PostgresDialect implements Dialect {
             + Tables.TIMERS
             + selection.text()
             + " for update skip locked)) returning "
-            + columns,
+            + columns
+            + Tables.ONE_PLAN,
         mapper,
         change,
         selection);
@@ -181,14 +184,11 @@ final class PostgresDialect implements Dialect {
 
   /**
    * Has the statement planned each time. A plan that the server kept from when the table was nearly
-   * empty reads all of it, however much it has grown since. Exempt are those that can have only one
-   * plan: an insert, a claim and its end, and the reading of all paused names.
+   * empty reads all of it, however much it has grown since. An insert has no such plan.
    */
   @Override
   public void setUp(PreparedStatement statement, String text) throws SQLException {
-    if (!text.startsWith("insert")
-        && !text.contains(" ctid ")
-        && !text.contains(" where paused ")) {
+    if (!text.startsWith("insert") && !text.endsWith(Tables.ONE_PLAN)) {
       statement.unwrap(PGStatement.class).setPrepareThreshold(0);
     }
   }
@@ -212,6 +212,23 @@ final class PostgresDialect implements Dialect {
   @Override
   public void beginLastStep(Sql sql) {
     sql.sendWithNext(LAST_STEP);
+  }
+
+  /** The address of a row is not unique across partitions. */
+  @Override
+  public void checkUsable(Sql sql) {
+    List<String> partitioned =
+        sql.query(
+            "select relname from pg_class where relkind = 'p' and oid = to_regclass('"
+                + Tables.TIMERS
+                + "')",
+            (row, index) -> row.getString(1));
+    Assert.state(
+        partitioned.isEmpty(),
+        () ->
+            "The table "
+                + partitioned.get(0)
+                + " must not be partitioned. Create it as the durable timers' script does");
   }
 
   @Override

@@ -30,6 +30,11 @@ public final class Tables {
 
   public static final String BY_ID = " where timer_key = ? and name = ?";
 
+  /**
+   * Ends a statement that has the same plan whatever the tables hold, so the server may keep it.
+   */
+  public static final String ONE_PLAN = " /* one plan */";
+
   /** The part of {@link #STATE} that a claim does not know already. */
   public static final String CLAIMED_STATE =
       "timer_key, due_at, attempts, crashes, scheduled_for, recurrence, last_error, planned_at, next_at, succeeded_at, requested";

@@ -146,7 +146,7 @@ public final class Schema {
           scripts(format.read()).forEach(this::run);
           return true;
         };
-    if (dialect.holdsTurnApart() && !PoolState.isOfOne(database.dataSource())) {
+    if (dialect.holdsTurnApart() && !PoolState.hasAtMost(1, database.dataSource())) {
       try (OwnConnection other = database.connect()) {
         other.inTransaction(change);
       }

@@ -2,6 +2,7 @@ package io.timewheel.spring.durable.internal.jdbc.store;
 
 import io.timewheel.spring.durable.internal.jdbc.Database;
 import io.timewheel.spring.durable.internal.jdbc.OwnConnection;
+import io.timewheel.spring.durable.internal.jdbc.PoolState;
 import io.timewheel.spring.durable.internal.model.ClaimStore;
 import io.timewheel.spring.durable.internal.model.Rows;
 import io.timewheel.spring.durable.internal.model.TimerId;
@@ -27,16 +28,10 @@ final class JdbcClaimStore implements ClaimStore {
 
   @Override
   public void onceLocked(TimerId id, Consumer<Transactions> work) {
-    try (OwnConnection own = database.connect()) {
-      own.limitWaits();
-      own.begin(sql -> sql.dialect.awaitLock(sql, id));
-      work.accept(
-          new Transactions() {
-            @Override
-            public <T> T inTransaction(Function<Rows, T> rest) {
-              return commit(own, rest);
-            }
-          });
+    // Once we have the lock, the whole pool may be waiting for it. So a round that is under way
+    // must not need the pool, and neither must the heartbeat for what the work claims.
+    if (!PoolState.hasAtMost(2, database.dataSource())) {
+      connection.holdDuring(() -> waitApart(id, work));
     }
   }
 
@@ -63,6 +58,20 @@ final class JdbcClaimStore implements ClaimStore {
   @Override
   public void close() {
     connection.close();
+  }
+
+  private void waitApart(TimerId id, Consumer<Transactions> work) {
+    try (OwnConnection own = database.connect()) {
+      own.limitWaits();
+      own.begin(sql -> sql.dialect.awaitLock(sql, id));
+      work.accept(
+          new Transactions() {
+            @Override
+            public <T> T inTransaction(Function<Rows, T> rest) {
+              return commit(own, rest);
+            }
+          });
+    }
   }
 
   private static <T> T commit(OwnConnection own, Function<Rows, T> work) {

@@ -7,6 +7,7 @@ import io.timewheel.spring.durable.DurableTimers;
 import io.timewheel.spring.durable.internal.jdbc.Database;
 import io.timewheel.spring.durable.internal.jdbc.OwnConnection;
 import io.timewheel.spring.durable.internal.jdbc.PoolState;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import org.apache.commons.logging.LogFactory;
@@ -39,12 +40,13 @@ final class KeptConnection implements AutoCloseable {
   /** Null unless the pool has been asked, and has given nothing since. */
   private volatile @Nullable Long askedAtNanos;
 
+  private final AtomicInteger holds = new AtomicInteger();
   private volatile boolean kept;
   private volatile boolean closed;
 
   KeptConnection(Database database) {
     this.database = database;
-    this.mayKeep = !PoolState.isOfOne(database.dataSource());
+    this.mayKeep = !PoolState.hasAtMost(1, database.dataSource());
     if (!mayKeep) {
       LogFactory.getLog(DurableTimers.class)
           .warn(
@@ -89,6 +91,19 @@ final class KeptConnection implements AutoCloseable {
     kept = mayKeep;
   }
 
+  /** Has the connection ready throughout the work, even if it is not kept. */
+  void holdDuring(Runnable work) {
+    holds.incrementAndGet();
+    try {
+      var unused = use(own -> own);
+      work.run();
+    } finally {
+      holds.decrementAndGet();
+      lock.lock();
+      unlock();
+    }
+  }
+
   void stopKeeping() {
     if (kept) {
       kept = false;
@@ -114,7 +129,7 @@ final class KeptConnection implements AutoCloseable {
 
   private void unlock() {
     try {
-      if (!kept || closed) {
+      if ((!kept && holds.get() == 0) || closed) {
         giveBack();
       }
     } finally {

@@ -24,7 +24,7 @@ record SqlNameRows(Sql sql) implements NameRows {
 
   @Override
   public Map<String, NameState> withInterruptions() {
-    return read(Clause.of(" where paused or missed_until is not null"));
+    return read(Clause.of(" where paused or missed_until is not null" + Tables.ONE_PLAN));
   }
 
   @Override
