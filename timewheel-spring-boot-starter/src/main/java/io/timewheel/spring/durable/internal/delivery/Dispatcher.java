@@ -139,10 +139,12 @@ final class Dispatcher {
   private void queueFor(TimerId id, TimerQueue queue) {
     lockQueue.add(
         id,
-        locked -> {
-          due.add(new Due(queue, DueTimes.AT_ONCE));
-          unlessStuck(() -> onClaimed.accept(round(stopping ? Set.of() : due.list(), locked)));
-        });
+        locked ->
+            unlessStuck(
+                () -> {
+                  due.add(new Due(queue, DueTimes.AT_ONCE));
+                  onClaimed.accept(round(stopping ? Set.of() : due.list(), locked));
+                }));
   }
 
   private void unlessStuck(Runnable round) {
